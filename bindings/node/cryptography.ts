@@ -3,7 +3,7 @@ import type { HostCryptography } from "../../sdk/engine/platform.ts";
 const GCM = "aes-256-gcm";
 
 /** Loading the module takes longer than all the hashing of a small capsule, so it waits for need. */
-const crypto = () => process.getBuiltinModule("node:crypto");
+export const crypto = (): typeof import("node:crypto") => process.getBuiltinModule("node:crypto");
 
 /** node:crypto, which unlike WebCrypto neither copies its input nor waits for a thread. */
 export function nodeCryptography(): HostCryptography {
@@ -45,7 +45,7 @@ export function nodeCryptography(): HostCryptography {
 }
 
 /** A Buffer's `slice` and `toString` differ from an array's, and it may be part of a shared pool. */
-function plain(bytes: Uint8Array): Uint8Array {
+export function plain(bytes: Uint8Array): Uint8Array {
   return bytes.length === bytes.buffer.byteLength
     ? new Uint8Array(bytes.buffer)
     : new Uint8Array(bytes);

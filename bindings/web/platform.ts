@@ -1,11 +1,13 @@
 import { CORE_BASE64 } from "../../sdk/engine/generated/embedded.ts";
 import type { Platform } from "../../sdk/engine/platform.ts";
 import { webCryptography } from "./cryptography.ts";
+import { webCurves } from "./curves.ts";
 
 /** Browsers and bundlers. The module travels inside the JavaScript, so there is nothing to serve. */
 export const platform: Platform = {
   loadCore: async () =>
     WebAssembly.compile(Uint8Array.from(atob(CORE_BASE64), (symbol) => symbol.charCodeAt(0))),
   hostCryptography: webCryptography,
+  curves: webCurves,
   allocateUnzeroed: (length) => new Uint8Array(length),
 };

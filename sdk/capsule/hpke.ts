@@ -3,8 +3,9 @@
  * and AES-256-GCM. A message is `enc`, the ciphertext and its tag, and has no associated data.
  */
 import { concat, utf8 } from "../engine/bytes.ts";
+import type { X25519Pair } from "../engine/curves.ts";
 import type { Engine } from "../engine/index.ts";
-import { agree, generateKeyPair, type KeyPair } from "./x25519.ts";
+import { agree, generateKeyPair } from "./x25519.ts";
 
 const KEM_SUITE_ID = "KEM\x00\x20";
 const SUITE_ID = "HPKE\x00\x20\x00\x01\x00\x02";
@@ -20,8 +21,9 @@ export async function seal(
   plaintext: Uint8Array,
   engine: Engine,
 ): Promise<Uint8Array | undefined> {
-  const { privateKey, publicKey: enc } = await generateKeyPair();
-  const dh = await agree(privateKey, recipient);
+  const ephemeral = await generateKeyPair();
+  const enc = ephemeral.publicKey;
+  const dh = await agree(ephemeral, recipient);
   if (!dh) return undefined;
   const sharedSecret = await extractAndExpand(dh, concat([enc, recipient]), engine);
   const { key, nonce } = await keySchedule(sharedSecret, info, engine);
@@ -31,13 +33,13 @@ export async function seal(
 
 /** Undefined unless the message was sealed to this key pair, with this `info`. */
 export async function open(
-  recipient: KeyPair,
+  recipient: X25519Pair,
   info: Uint8Array,
   message: Uint8Array,
   engine: Engine,
 ): Promise<Uint8Array | undefined> {
   const enc = message.subarray(0, ENC_BYTES);
-  const dh = await agree(recipient.privateKey, enc);
+  const dh = await agree(recipient, enc);
   if (!dh) return undefined;
   const sharedSecret = await extractAndExpand(dh, concat([enc, recipient.publicKey]), engine);
   const { key, nonce } = await keySchedule(sharedSecret, info, engine);

@@ -1,9 +1,10 @@
 import { equalBytes, isBytes, randomBytes, toBytes, toHex, utf8 } from "../engine/bytes.ts";
+import type { Ed25519Signer } from "../engine/curves.ts";
 import { type Engine, loadEngine } from "../engine/index.ts";
 import { decodeText } from "../engine/text.ts";
 import { AmpouleError } from "../errors/index.ts";
 import { fromBase64, toBase64 } from "./base64.ts";
-import { type Ed25519Signer, ed25519PublicKey, ed25519Signer } from "./ed25519.ts";
+import { ed25519PublicKey, ed25519Signer } from "./ed25519.ts";
 
 /** A key's 32 raw bytes, or what its file holds: those bytes in base64. */
 export type Key = string | Uint8Array;

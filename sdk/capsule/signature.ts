@@ -1,10 +1,11 @@
 /** Signing a capsule, and checking its signature against a key that the caller has chosen. */
 import { concat, equalBytes, toHex, utf8 } from "../engine/bytes.ts";
+import type { Ed25519Signer } from "../engine/curves.ts";
 import type { Engine } from "../engine/index.ts";
 import { AmpouleError } from "../errors/index.ts";
 import { fromBase64, toBase64 } from "./base64.ts";
 import { byCodePoint } from "./characters.ts";
-import { type Ed25519Signer, verifyEd25519 } from "./ed25519.ts";
+import { verifyEd25519 } from "./ed25519.ts";
 import { type Envelope, type Headers, headerLines, type Seal } from "./envelope.ts";
 import { KEY_BYTES } from "./keys.ts";
 import { normaliseNewlines } from "./newlines.ts";

@@ -1,3 +1,5 @@
+import type { Curves } from "./curves.ts";
+
 /** Hashing and encryption, which both the component and the host can do. */
 export interface Cryptography {
   /** The digest of the chunks, as if they were joined. */
@@ -32,6 +34,7 @@ export interface Platform {
   loadCore(): Promise<WebAssembly.Module>;
   /** Absent where the host has none, as on a page that is not a secure context. */
   hostCryptography(): HostCryptography | undefined;
+  readonly curves: Curves;
   /** An array with a buffer of its own, which may hold stale bytes: overwrite every one. */
   allocateUnzeroed(length: number): Uint8Array<ArrayBuffer>;
 }

@@ -148,7 +148,7 @@ export async function assemble(
     },
     backup: () => writeBackup(store),
     async check() {
-      await store.transact(({ root }) => store.pages.check(root));
+      await store.check();
       for await (const _ of writeBackup(store));
     },
     async changePassphrase(passphrase, cost) {

@@ -41,6 +41,10 @@ test("a vault of format 1 opens, and its jobs go on", async () => {
     Object.values(keys.identities).map((identity) => memberOf(vault, identity)),
   );
   const job = await expectFixtureContents(keeper);
+  // This space is among the head's recent rows, and in no page.
+  expect(await keeper.send("space.list")).toContainEqual(
+    expect.objectContaining({ title: "Recent" }),
+  );
   expect(await vault.coordinatorFor(worker.identity).claim()).toMatchObject({ job });
   expect(await worker.open(job)).toMatchObject({
     prompt: "Plan dinner",

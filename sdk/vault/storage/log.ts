@@ -8,6 +8,7 @@ import type { LogEntry } from "../../coordinator/types.ts";
 import { concat } from "../../engine/bytes.ts";
 import { AmpouleError } from "../../errors/index.ts";
 import type { Cipher } from "./cipher.ts";
+import type { Row } from "./head.ts";
 import { tooNew } from "./schema.ts";
 
 /** The first byte of an entry. */
@@ -24,8 +25,7 @@ export interface Change {
   previous: string;
   epoch: number;
   time: number;
-  /** Each key with its new value, or null. */
-  rows: [key: string, value: unknown][];
+  rows: Row[];
   texts: [sequence: number, hash: string][];
   erased: number[];
 }

@@ -30,7 +30,7 @@ export class Pages {
     return page;
   };
 
-  /** Reads every page from the database, whatever is cached. */
+  /** Reads every page below a root, and bypasses the cache. */
   async check(tree: Subtree): Promise<void> {
     const node = isLink(tree) ? await this.#read(tree) : tree;
     for (const child of "children" in node ? node.children : []) await this.check(child);

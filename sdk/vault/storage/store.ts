@@ -4,19 +4,25 @@ import type { LogEntry } from "../../coordinator/types.ts";
 import { equalBytes } from "../../engine/bytes.ts";
 import { AmpouleError } from "../../errors/index.ts";
 import { Cipher, damaged } from "./cipher.ts";
+import {
+  markOf,
+  type Position,
+  readSnapshot,
+  recentAfter,
+  type Snapshot,
+  storedMark,
+  writeHead,
+} from "./head.ts";
 import { type Change, sealChange, writeEntries } from "./log.ts";
 import { Pages } from "./pages.ts";
 import { Reservation } from "./reservation.ts";
 import { scrub } from "./schema.ts";
-import { type Head, Transaction } from "./transaction.ts";
+import { Transaction } from "./transaction.ts";
 import { EMPTY } from "./tree.ts";
 
 const TRIES_BEFORE_RESERVING = 2;
 const RESERVATION_SLACK_MS = 500;
 const RESERVATION_POLL_MS = 2;
-
-/** Where in the log a transaction leaves the vault. */
-export type Position = Omit<Head, "root" | "nextPage">;
 
 /**
  * The vault's sealed state in SQLite. Encryption is asynchronous and SQLite is not, so no lock is
@@ -28,7 +34,9 @@ export class Store {
   readonly cipher: Cipher;
   readonly pages: Pages;
   readonly #reservation: Reservation;
-  #known: { sealed: Uint8Array; head: Head } | undefined;
+  #known: { mark: Uint8Array; snapshot: Snapshot } | undefined;
+  /** Of the head that the latest transaction began from. */
+  #startMark: Uint8Array = new Uint8Array();
   #turn: Promise<unknown> = Promise.resolve();
 
   private constructor(sql: Sql, cipher: Cipher) {
@@ -45,7 +53,8 @@ export class Store {
   /** Begins an empty vault whose log starts with `header`. */
   async start(header: LogEntry): Promise<void> {
     const position = { sequence: 1, hash: await this.cipher.hash(header.bytes), epoch: 1, time: 0 };
-    await this.commit(this.#begin({ ...position, root: EMPTY, nextPage: 1 }), [header], position);
+    const head = { ...position, root: EMPTY, nextPage: 1 };
+    await this.commit(this.#begin({ head, root: EMPTY, freed: [] }), [header], position);
   }
 
   /** Runs `work`, perhaps more than once, and resolves when its edits are on disk. */
@@ -56,14 +65,17 @@ export class Store {
   }
 
   async begin(): Promise<Transaction> {
-    const sealed = this.#sealedHead();
-    if (this.#known && equalBytes(this.#known.sealed, sealed)) return this.#begin(this.#known.head);
-    const head = await this.cipher.openJson<Head>("head", sealed);
-    if (!head || head.sequence < (this.#known?.head.sequence ?? 0)) {
-      throw damaged("the vault's head");
+    const mark = storedMark(this.sql);
+    this.#startMark = mark;
+    if (!this.#known || !equalBytes(this.#known.mark, mark)) {
+      this.#known = { mark, snapshot: await this.#read() };
     }
-    this.#known = { sealed, head };
-    return this.#begin(head);
+    return this.#begin(this.#known.snapshot);
+  }
+
+  /** Reads the head and every page from the database, whatever is cached. */
+  check(): Promise<void> {
+    return this.transact(async () => this.pages.check((await this.#read()).head.root));
   }
 
   /** Writes a transaction with its log entries. False: another process wrote first, or is about to. */
@@ -72,19 +84,18 @@ export class Store {
     entries: readonly LogEntry[],
     position: Position,
   ): Promise<boolean> {
-    const { root, head: before, freed, erased } = transaction;
-    const pages = await this.pages.seal(root, before.nextPage, freed);
-    const head: Head = { ...position, root: pages.root, nextPage: pages.nextId };
-    const sealed = await this.cipher.sealJson("head", head);
+    const { erased } = transaction;
+    const { snapshot, writePages } = await this.#prepare(transaction, position);
+    const sealed = await this.cipher.sealJson("head", snapshot.head);
     const written = this.sql.transaction(() => {
       if (this.#isDisturbed() || this.#reservation.isAnothers()) return false;
       this.#reservation.release();
-      pages.write();
+      writePages?.();
       writeEntries(this.sql, entries, erased);
-      this.sql.run("REPLACE INTO vault_head VALUES (1, ?)", sealed);
+      writeHead(this.sql, sealed);
       return true;
     });
-    if (written) this.#known = { sealed, head };
+    if (written) this.#known = { mark: markOf(sealed), snapshot };
     if (written && erased.length > 0) scrub(this.sql);
     return written;
   }
@@ -114,8 +125,8 @@ export class Store {
   async #runOnce<Result>(
     work: (transaction: Transaction) => Promise<Result>,
   ): Promise<{ result: Result } | undefined> {
-    const transaction = await this.begin();
     try {
+      const transaction = await this.begin();
       const result = await work(transaction);
       if (transaction.rows.length === 0 || (await this.#log(transaction))) return { result };
     } catch (error) {
@@ -140,16 +151,29 @@ export class Store {
     });
   }
 
-  #begin(head: Head): Transaction {
-    return new Transaction(head, this.sql, this.cipher, this.pages.load);
+  /** Most transactions leave their rows in the head. One that erases leaves no trace in a page. */
+  async #prepare(
+    { head, root, rows, freed, erased }: Transaction,
+    position: Position,
+  ): Promise<{ snapshot: Snapshot; writePages?: () => void }> {
+    const recent = erased.length === 0 && recentAfter(head, rows);
+    if (recent) return { snapshot: { head: { ...head, ...position, recent }, root, freed } };
+    const pages = await this.pages.seal(root, head.nextPage, freed);
+    const next = { ...position, root: pages.root, nextPage: pages.nextId };
+    return { snapshot: { head: next, root: pages.root, freed: [] }, writePages: pages.write };
+  }
+
+  async #read(): Promise<Snapshot> {
+    const snapshot = await readSnapshot(this.sql, this.cipher, this.pages.load);
+    if (snapshot.head.sequence >= (this.#known?.snapshot.head.sequence ?? 0)) return snapshot;
+    throw damaged("the vault's head");
+  }
+
+  #begin(snapshot: Snapshot): Transaction {
+    return new Transaction(snapshot, this.sql, this.cipher, this.pages.load);
   }
 
   #isDisturbed(): boolean {
-    return !equalBytes(this.#sealedHead(), this.#known?.sealed ?? new Uint8Array());
-  }
-
-  #sealedHead(): Uint8Array {
-    const query = "SELECT CAST(sealed AS BLOB) AS sealed FROM vault_head WHERE id = 1";
-    return this.sql.all<{ sealed: Uint8Array }>(query)[0]?.sealed ?? new Uint8Array();
+    return !equalBytes(storedMark(this.sql), this.#startMark);
   }
 }

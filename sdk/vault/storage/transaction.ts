@@ -1,22 +1,12 @@
 import type { Sql } from "../../coordinator/sql.ts";
 import type { LogEntry } from "../../coordinator/types.ts";
 import { type Cipher, damaged } from "./cipher.ts";
+import type { Head, Row, Snapshot } from "./head.ts";
 import { KIND, readEntry, toEntry } from "./log.ts";
 import { edit, entriesAfter, type LoadPage, lookUp, type Subtree } from "./tree.ts";
 
 /** Where a text is in the log, and which text belongs there. */
 export type TextLink = readonly [sequence: number, stamp: string];
-
-/** The state of the whole vault after one transaction. */
-export interface Head {
-  /** The number and hash of the last log entry. */
-  sequence: number;
-  hash: string;
-  epoch: number;
-  time: number;
-  root: Subtree;
-  nextPage: number;
-}
 
 /**
  * One consistent view of the vault, and the edits made to it so far. Rows hold ids and state; what
@@ -27,18 +17,19 @@ export class Transaction {
   readonly now: number = Date.now();
   epoch: number;
   root: Subtree;
-  readonly rows: [string, unknown][] = [];
+  readonly rows: Row[] = [];
   readonly texts: LogEntry[] = [];
   readonly erased: number[] = [];
-  readonly freed: number[] = [];
+  readonly freed: number[];
   readonly #sql: Sql;
   readonly #cipher: Cipher;
   readonly #load: LoadPage;
 
-  constructor(head: Head, sql: Sql, cipher: Cipher, load: LoadPage) {
+  constructor({ head, root, freed }: Snapshot, sql: Sql, cipher: Cipher, load: LoadPage) {
     this.head = head;
     this.epoch = head.epoch;
-    this.root = head.root;
+    this.root = root;
+    this.freed = [...freed];
     this.#sql = sql;
     this.#cipher = cipher;
     this.#load = load;

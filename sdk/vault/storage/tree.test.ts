@@ -6,6 +6,7 @@ import { memoryDatabase } from "../testing/world.ts";
 import { migrate } from "./schema.ts";
 import { Store } from "./store.ts";
 
+const LONG = "x".repeat(10_000);
 const header = { sequence: 1, bytes: Uint8Array.of(0) };
 
 async function emptyStore() {
@@ -60,10 +61,37 @@ test("the tree is an ordered map through splits, removals and reopening, and lea
         for (const key of [...model.keys(), "last"]) await transaction.set(key, null);
       });
       expect(await scan(store, "")).toEqual([]);
+      await store.transact((transaction) => transaction.set("too long for the head", LONG));
       expect(sql.all("SELECT id FROM vault_pages")).toHaveLength(1);
     },
   );
   await fc.assert(property, { numRuns: 12 });
+});
+
+test("two connections that take turns at small edits see one map, in the head or in pages", async () => {
+  const edit = fc.tuple(fc.nat(1), fc.nat(150), fc.option(fc.nat(400), { freq: 3 }));
+  const property = fc.asyncProperty(
+    fc.array(edit, { minLength: 200, maxLength: 300 }),
+    async (edits) => {
+      const { sql, store, reopen } = await emptyStore();
+      const [stores, model] = [[store, await reopen()], new Map()];
+      for (const [by, number, length] of edits) {
+        const [key, value] = [String(number), length === null ? null : "x".repeat(length)];
+        await stores[by].transact((transaction) => transaction.set(key, value));
+        if (value === null) model.delete(key);
+        else model.set(key, value);
+      }
+      expect(sql.all("SELECT id FROM vault_pages").length).toBeGreaterThan(1);
+      for (const one of [...stores, await reopen()]) {
+        expect(new Map(await scan(one, ""))).toEqual(model);
+        await one.check();
+      }
+      for (const key of model.keys()) await store.transact((edits) => edits.set(key, null));
+      await store.transact((transaction) => transaction.set("too long for the head", LONG));
+      expect(sql.all("SELECT id FROM vault_pages")).toHaveLength(1);
+    },
+  );
+  await fc.assert(property, { numRuns: 4 });
 });
 
 test("a failed attempt is undone, and spares what came before it", async () => {

@@ -2,6 +2,7 @@
 
 import { clip } from "../capsule/characters.ts";
 import type { Key } from "../capsule/keys.ts";
+import { Memo } from "../engine/memo.ts";
 import { AmpouleError } from "../errors/index.ts";
 import { DEFAULT_LIMITS, resolveLimits } from "../sandbox/settings.ts";
 import type { RunResult, Sandbox, SandboxLimits } from "../sandbox/types.ts";
@@ -67,7 +68,7 @@ export async function verifyCapability(
 
 export class Runner {
   readonly #parts: RunnerParts;
-  readonly #contracts = new Map<string, Contract>();
+  readonly #contracts = new Memo<Contract>(CONTRACTS_KEPT);
   #sandbox: Promise<Sandbox> | undefined;
   #signer: Promise<ReceiptSigner> | undefined;
 
@@ -138,14 +139,10 @@ export class Runner {
   }
 
   /** The digest covers both contracts, so it can name their compiled forms. */
-  async #contract(verified: Verified, side: "inputSchema" | "outputSchema"): Promise<Contract> {
-    const key = `${verified.digest} ${side}`;
-    const known = this.#contracts.get(key);
-    if (known) return known;
-    const contract = await compileContract(verified.capability.artifact.contract[side]);
-    if (this.#contracts.size >= CONTRACTS_KEPT) this.#contracts.clear();
-    this.#contracts.set(key, contract);
-    return contract;
+  #contract(verified: Verified, side: "inputSchema" | "outputSchema"): Promise<Contract> {
+    return this.#contracts.get(`${verified.digest} ${side}`, () =>
+      compileContract(verified.capability.artifact.contract[side]),
+    );
   }
 }
 

@@ -1,7 +1,9 @@
 /** Holds a job's input and result to its runtime's terms, without running any of its code. */
-import { compileContract } from "../../agent/contract/index.ts";
+
+import { type Contract, compileContract } from "../../agent/contract/index.ts";
 import { hashBytes } from "../../agent/digest.ts";
 import { utf8 } from "../../engine/bytes.ts";
+import { Memo } from "../../engine/memo.ts";
 import { AmpouleError } from "../../errors/index.ts";
 import { DEFAULT_LIMITS } from "../../sandbox/settings.ts";
 import { decodeJson } from "../../sandbox/values.ts";
@@ -10,14 +12,17 @@ import type { Bundle, CapabilityBundle, JobLimits, Outcome } from "../runtime-ty
 import { capabilityOf } from "../runtimes.ts";
 import { jsonBytes, MAX_TEXT_BYTES } from "./shapes.ts";
 
-export async function checkInput(job: JobInput, bundle: Bundle): Promise<void> {
+/** By the digest of the capability, which covers both of its contracts. */
+const contracts = /* @__PURE__ */ new Memo<Contract>(64);
+
+export async function checkInput(job: JobInput, bundle: Bundle, digest: string): Promise<void> {
   if (bundle.harness === "model") chatMessages(job, bundle);
   if (bundle.harness !== "capability") return;
   const payload = capabilityPayload(job);
   if (payload.length > DEFAULT_LIMITS.payloadBytes) {
     throw unsuitable(`the payload is over the sandbox's ${DEFAULT_LIMITS.payloadBytes} bytes`);
   }
-  const breach = await contractBreach(bundle, "inputSchema", payload);
+  const breach = await contractBreach(bundle, digest, "inputSchema", payload);
   if (breach) throw unsuitable(`the payload breaks the capability's contract: ${breach}`);
 }
 
@@ -33,7 +38,7 @@ export async function resultFault(
     return `the output is over the job's limit of ${limits.max_output_bytes} bytes`;
   }
   if (bundle.harness !== "capability") return undefined;
-  const breach = await contractBreach(bundle, "outputSchema", bytes);
+  const breach = await contractBreach(bundle, digest, "outputSchema", bytes);
   if (breach) return `the output breaks the capability's contract: ${breach}`;
   const isItsReceipt = receipt.digest === digest && receipt.outputHash === (await hashBytes(bytes));
   return isItsReceipt ? undefined : "the receipt is not for this capability and this output";
@@ -41,10 +46,13 @@ export async function resultFault(
 
 async function contractBreach(
   bundle: CapabilityBundle,
+  digest: string,
   side: "inputSchema" | "outputSchema",
   json: Uint8Array,
 ): Promise<string | undefined> {
-  const check = await compileContract((await capabilityOf(bundle)).artifact.contract[side]);
+  const check = await contracts.get(`${digest} ${side}`, async () =>
+    compileContract((await capabilityOf(bundle)).artifact.contract[side]),
+  );
   try {
     const breach = check(decodeJson(json, "bigint"));
     return breach && `${breach.path} ${breach.message}`;

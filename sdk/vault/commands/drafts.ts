@@ -68,7 +68,8 @@ async function draftJob(context: Context, body: Draft): Promise<JobChanged> {
     space_id,
   }));
   const records = await readInputs(context, inputs);
-  await checkInput({ ...spec, records }, await readBundle(context, admission));
+  const bundle = await readBundle(context, admission);
+  await checkInput({ ...spec, records }, bundle, admission.manifest.bundle_digest);
 
   const grants = selection.spaces.map((space) => [space.id, accessSince(space, sender.id)]);
   const job: JobRow = {

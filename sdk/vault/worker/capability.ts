@@ -1,9 +1,19 @@
-import { createHost, createMemoryTrustStore, parseAgent } from "../../agent/index.ts";
+import {
+  type AgentFile,
+  createHost,
+  createMemoryReceiptStore,
+  createMemoryTrustStore,
+  type Host,
+  parseAgent,
+} from "../../agent/index.ts";
 import type { JsonObject } from "../../capsule/json.ts";
+import { Memo } from "../../engine/memo.ts";
 import type { Sandbox } from "../../sandbox/types.ts";
 import { capabilityPayload } from "../harness-input.ts";
 import type { Harness } from "../runtime-types.ts";
 import { bundleFor } from "./harnesses.ts";
+
+const CAPABILITIES_KEPT = 16;
 
 /**
  * Runs a job's `.agent` capability, trusting the one digest that the job pinned. A sandbox on the
@@ -12,20 +22,26 @@ import { bundleFor } from "./harnesses.ts";
  * @param sandbox A sandbox, or a function that gives the same one whenever it is needed.
  */
 export function capabilityHarness(sandbox: Sandbox | (() => Promise<Sandbox>)): Harness {
+  const prepared = new Memo<{ host: Host; file: AgentFile }>(CAPABILITIES_KEPT);
   return {
     async run(assignment, { signal }) {
       const { agent, name } = bundleFor("capability", assignment);
       const { fuel, max_output_bytes } = assignment.limits;
-      const host = createHost({
-        sandbox,
-        trust: createMemoryTrustStore([assignment.bundle_digest]),
+      const digest = assignment.bundle_digest;
+      const { host, file } = await prepared.get(`${digest} ${agent}`, () => ({
+        file: parseAgent(agent),
+        host: createHost({
+          sandbox,
+          trust: createMemoryTrustStore([digest]),
+          // The vault keeps the receipt.
+          receipts: createMemoryReceiptStore({ keep: 0 }),
+        }),
+      }));
+      const { outputJson, receipt } = await host.run(file, name, capabilityPayload(assignment), {
+        limits: { fuel, outputBytes: max_output_bytes },
+        bigIntegers: "bigint",
+        signal,
       });
-      const { outputJson, receipt } = await host.run(
-        parseAgent(agent),
-        name,
-        capabilityPayload(assignment),
-        { limits: { fuel, outputBytes: max_output_bytes }, bigIntegers: "bigint", signal },
-      );
       return { output: outputJson, receipt: receipt as unknown as JsonObject };
     },
   };

@@ -40,10 +40,13 @@ export class VaultCoordinator {
   }
 }
 
+const passOn = /* @__PURE__ */ routes<CoordinatorEnv>(({ vaultId }, request, env) =>
+  env.AMPOULE_VAULTS.getByName(vaultId).fetch(request),
+);
+
 /** The Worker in front of the Durable Objects: it passes each request to its vault's. */
 export const coordinatorWorker: {
   fetch(request: Request, env: CoordinatorEnv): Promise<Response>;
 } = {
-  fetch: (request, env) =>
-    routes(({ vaultId }) => env.AMPOULE_VAULTS.getByName(vaultId).fetch(request))(request),
+  fetch: passOn,
 };

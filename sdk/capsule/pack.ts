@@ -1,4 +1,4 @@
-import { fromUtf8, randomBytes, toBytes, toHex } from "../engine/bytes.ts";
+import { fromUtf8, toBytes, toHex } from "../engine/bytes.ts";
 import { type Engine, type EngineName, loadEngine } from "../engine/index.ts";
 import { AmpouleError } from "../errors/index.ts";
 import { checkFileCount, type HashedFile, hashFile, inTreeOrder, writeBundle } from "./bundle.ts";
@@ -6,12 +6,12 @@ import { grouped } from "./characters.ts";
 import { AES_GCM, encrypt } from "./encryption.ts";
 import { CAPSULE_VERSION, checkHeaderValue, type Headers, renderEnvelope } from "./envelope.ts";
 import { canonicalJson } from "./json.ts";
-import { KEY_BYTES, type Key, readEncryptionKey, readHmacKey, readSigningKey } from "./keys.ts";
+import { type Key, readEncryptionKey, readHmacKey, readSigningKey } from "./keys.ts";
 import { type DeliveryMode, type Manifest, manifestFault } from "./manifest.ts";
 import { checkOptions, invalidArgument, type OptionKinds } from "./options.ts";
 import { checkPaths } from "./paths.ts";
 import { BUNDLE_TYPE, FILE_TYPE, MAX_PAYLOAD_BYTES, UNNAMED_FILE } from "./payload.ts";
-import { RECIPIENTS_HEADER, wrapContentKey } from "./recipients.ts";
+import { type ContentKey, newContentKey, RECIPIENTS_HEADER } from "./recipients.ts";
 import { ed25519Signing, hmacSigning, type Signing } from "./signature.ts";
 
 /** One file, or a list of them, which becomes a bundle. A string is packed as UTF-8. */
@@ -90,12 +90,17 @@ export async function pack(input: PackInput, options: PackOptions = {}): Promise
   return fromUtf8((await packBytes(input, options)).text);
 }
 
-export async function packBytes(input: PackInput, options: PackOptions): Promise<Packed> {
+/** `contentKey` stands in for the option `recipients`. */
+export async function packBytes(
+  input: PackInput,
+  options: PackOptions,
+  contentKey?: ContentKey,
+): Promise<Packed> {
   checkOptions(options, PACK_OPTIONS);
   checkConflicts(options);
   const engine = await loadEngine(options.engine);
   const signing = await chooseSigning(options, engine);
-  const encryption = await chooseEncryption(options, engine);
+  const encryption = contentKey ?? (await chooseEncryption(options, engine));
   const content = await (isList(input) ? bundleOf(input, engine) : fileOf(input, engine));
   const manifest = manifestOf(content.files, options);
   const headers: Headers = {
@@ -153,9 +158,7 @@ async function chooseEncryption(
   engine: Engine,
 ): Promise<{ key: Uint8Array; wrapped?: string } | undefined> {
   if (encryptionKey !== undefined) return { key: readEncryptionKey(encryptionKey, engine) };
-  if (recipients === undefined) return undefined;
-  const key = randomBytes(KEY_BYTES);
-  return { key, wrapped: await wrapContentKey(key, recipients) };
+  return recipients && newContentKey(recipients);
 }
 
 type FileList = Extract<PackInput, readonly unknown[]>;

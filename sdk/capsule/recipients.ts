@@ -38,7 +38,20 @@ export async function recipientOf(identity: string | Uint8Array): Promise<string
   return formatKey("recipient", pair.publicKey);
 }
 
-/** The value of {@link RECIPIENTS_HEADER}. A recipient that is given twice is wrapped for once. */
+/** The key of one capsule, and the value of its {@link RECIPIENTS_HEADER}. */
+export interface ContentKey {
+  key: Uint8Array;
+  wrapped: string;
+}
+
+export async function newContentKey(
+  recipients: readonly (string | Uint8Array)[],
+): Promise<ContentKey> {
+  const key = randomBytes(32);
+  return { key, wrapped: await wrapContentKey(key, recipients) };
+}
+
+/** A recipient that is given twice is wrapped for once. */
 export async function wrapContentKey(
   contentKey: Uint8Array,
   recipients: readonly (string | Uint8Array)[],

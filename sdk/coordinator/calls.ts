@@ -107,8 +107,10 @@ export function coordinatorOver(call: Transport): Coordinator {
     readLog: async (after, { signal } = {}) => (await call("log", { after }, signal)).entries,
     async claim({ waitMs, leaseMs, job, signal } = {}) {
       const { lease, provisional } = await call("claim", { waitMs, leaseMs, job }, signal);
-      // The work need not wait for this. If it is lost, another worker may repeat the job.
-      if (lease && provisional) call("heartbeat", { lease }, undefined).catch(() => {});
+      // After the worker's first command. If it is lost, another worker may repeat the job.
+      if (lease && provisional) {
+        setTimeout(() => call("heartbeat", { lease }, undefined).catch(() => {}));
+      }
       return lease;
     },
     heartbeat: async (lease, { signal } = {}) => (await call("heartbeat", { lease }, signal)).held,

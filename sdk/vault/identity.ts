@@ -1,8 +1,7 @@
 import { toBase64 } from "../capsule/base64.ts";
 import { generateSigningKeys, readKey } from "../capsule/keys.ts";
 import { formatKey, readKey as readRecipientKey } from "../capsule/recipient-keys.ts";
-import { generateIdentity, wrapContentKey } from "../capsule/recipients.ts";
-import { randomBytes } from "../engine/bytes.ts";
+import { generateIdentity, newContentKey } from "../capsule/recipients.ts";
 import { loadEngine } from "../engine/index.ts";
 import { AmpouleError } from "../errors/index.ts";
 
@@ -47,7 +46,7 @@ export async function readCard(card: Card): Promise<Card> {
   try {
     const recipient = await readRecipientKey("recipient", card.recipient);
     // A low-order point is well formed, yet no reply could be encrypted to it.
-    await wrapContentKey(randomBytes(32), [recipient]);
+    await newContentKey([recipient]);
     return {
       signing_key: toBase64(readKey(card.signing_key, "signing key", engine), engine),
       recipient: await formatKey("recipient", recipient),

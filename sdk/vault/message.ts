@@ -1,13 +1,13 @@
 /** Commands and replies as they travel: capsules, signed by the sender and sealed to the recipient. */
 import * as z from "zod/mini";
-import { parseEnvelope } from "../capsule/envelope.ts";
 import { fingerprint, readKey } from "../capsule/keys.ts";
-import { pack } from "../capsule/pack.ts";
+import { packBytes } from "../capsule/pack.ts";
 import { MAX_MESSAGE_BYTES } from "../coordinator/quotas.ts";
-import { fromUtf8, randomBytes, toHex, utf8 } from "../engine/bytes.ts";
+import { fromUtf8, randomBytes, toHex } from "../engine/bytes.ts";
 import { loadEngine } from "../engine/index.ts";
 import { AmpouleError, type ErrorCode } from "../errors/index.ts";
 import { type VerifyResult, verify } from "../receiver/verify.ts";
+import { ContentKeys } from "./content-keys.ts";
 import type { Card, Identity } from "./identity.ts";
 import { PROFILE } from "./profile.ts";
 
@@ -75,12 +75,9 @@ export async function sealMessage(
 ): Promise<Uint8Array> {
   const parties = { sender: from.card.signing_key, recipient: to.signing_key };
   const data = JSON.stringify({ profile: PROFILE, ...fields, ...parties });
-  const options = {
-    signingKey: await seedOf(from),
-    inlinePublicKey: true,
-    recipients: [to.recipient],
-  };
-  const capsule = utf8(await pack({ data }, options));
+  const { signingKey, contentKeys } = await senderOf(from);
+  const contentKey = await contentKeys.take(to.recipient);
+  const { text: capsule } = await packBytes({ data }, { signingKey }, contentKey);
   if (capsule.length <= MAX_MESSAGE_BYTES) return capsule;
   throw new AmpouleError("LIMIT_EXCEEDED", "the message is over the limit of 16 MiB");
 }
@@ -108,21 +105,29 @@ export async function openMessage(
   return message;
 }
 
-const seeds = /* @__PURE__ */ new WeakMap<Identity, Uint8Array>();
+interface Sender {
+  /** The same array each time, which lets `pack` keep the imported key. */
+  signingKey: Uint8Array;
+  contentKeys: ContentKeys;
+}
 
-/** The same array each time, which lets `pack` keep the imported key. */
-async function seedOf(identity: Identity): Promise<Uint8Array> {
-  const seed =
-    seeds.get(identity) ?? readKey(identity.signingKey, "signing key", await loadEngine());
-  seeds.set(identity, seed);
-  return seed;
+const senders = /* @__PURE__ */ new WeakMap<Identity, Sender>();
+
+async function senderOf(identity: Identity): Promise<Sender> {
+  const engine = await loadEngine();
+  const sender = senders.get(identity) ?? {
+    signingKey: readKey(identity.signingKey, "signing key", engine),
+    contentKeys: new ContentKeys(),
+  };
+  senders.set(identity, sender);
+  return sender;
 }
 
 async function unseal(capsule: Uint8Array, me: Identity): Promise<VerifyResult> {
-  const { headers } = parseEnvelope(capsule, await loadEngine());
-  if (headers.encryption === "none") throw new Error("it is not encrypted");
   const policy = { allow_unsigned: false, required_signature_modes: ["ed25519"] };
-  return verify(capsule, { identities: [me.decryptionKey], policy, repair: false });
+  const result = await verify(capsule, { identities: [me.decryptionKey], policy, repair: false });
+  if (!result.encrypted) throw new Error("it is not encrypted");
+  return result;
 }
 
 function readPlaintext(files: readonly { data: Uint8Array }[]): Message {

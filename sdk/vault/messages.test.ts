@@ -1,4 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
+import { sleep } from "../coordinator/time.ts";
 import { fromUtf8, utf8 } from "../engine/bytes.ts";
 import { AmpouleError, inspect, verify } from "../index.ts";
 import { createClient, createIdentity, customRuntime } from "./index.ts";
@@ -41,6 +42,23 @@ test("commands and replies are signed, encrypted capsules, and no two show the s
   }
   const hashes = seen.map((capsule) => /payload_sha256: (\w+)/.exec(fromUtf8(capsule))[1]);
   expect(new Set(hashes).size).toBe(4);
+});
+
+test("no two messages share a content key, whether it was wrapped ahead of need or not", async () => {
+  const { vault, keeper } = await createWorld();
+  const wrapped = [];
+  const client = through(vault, keeper, async (command) => {
+    const reply = await vault.handle(command);
+    for (const capsule of [command, reply]) {
+      wrapped.push(/^encryption_recipients: (.+)$/m.exec(fromUtf8(capsule))[1]);
+    }
+    return reply;
+  });
+  for (let round = 0; round < 4; round++) {
+    await Promise.all([client.send(status), client.send(status), client.send(status)]);
+    await sleep(10);
+  }
+  expect(new Set(wrapped).size).toBe(24);
 });
 
 test("a client's replies cannot be opened later with its stored identity", async () => {

@@ -3,7 +3,11 @@ import { join } from "node:path";
 import type { HttpBindings } from "@hono/node-server";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { routes } from "../../../sdk/coordinator/http/routes.ts";
-import { createService, type HandlerOptions } from "../../../sdk/coordinator/http/server.ts";
+import {
+  createService,
+  type HandlerOptions,
+  type RequestEvent,
+} from "../../../sdk/coordinator/http/server.ts";
 import { onDisk } from "../files.ts";
 import { listen } from "../listen.ts";
 import { openSqlite, type SqliteDatabase } from "../sqlite.ts";
@@ -40,7 +44,9 @@ export async function serveCoordinator(options: ServeOptions): Promise<RunningCo
     return databases.get(vaultId);
   }
 
-  const handler = onSockets(createService({ ...options, database }));
+  // No response waits for its line in the log.
+  const onEvent = (event: RequestEvent): void => void setImmediate(() => options.onEvent?.(event));
+  const handler = onSockets(createService({ ...options, database, onEvent }));
   onDisk(`create ${directory}`, () => mkdirSync(directory, { recursive: true, mode: 0o700 }));
   const listener = await listen(handler, host, port);
   return {

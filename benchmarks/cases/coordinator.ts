@@ -8,7 +8,7 @@ import {
   type Shape,
   startFleet,
 } from "./coordinator/fleet.ts";
-import { jobParts } from "./coordinator/parts.ts";
+import { jobParts, timePart } from "./coordinator/parts.ts";
 
 /** Under load, each worker has a job in hand and another on its way. */
 const JOBS_IN_FLIGHT_PER_WORKER = 2;
@@ -52,40 +52,36 @@ async function whenIdle(url: string, syncsRequests: boolean, context: Context): 
   const shape = { vaults: 1, workers: 1, jobs: context.quick ? 3 : 450 };
   const fleet = await startFleet(url, context.scratch, shape);
   context.defer(fleet.stop);
-  const parts = await jobParts(url, syncsRequests, context);
-  const rounds: { job: number; parts: number[] }[] = [];
+  const parts = await jobParts(`${url}/v1/vaults/${fleet.vaultIds[0]}`, syncsRequests, context);
+  const [warmUp] = warmUpAndRest(fleet);
+  const latencies: number[] = [];
+  const timings = parts.map((part) => ({ part, idle: [] as number[], hot: [] as number[] }));
   for (const job of fleet.jobs) {
-    const round = { job: await fleet.run(job), parts: [] as number[] };
+    latencies.push(await fleet.run(job));
     await checkResult(job);
-    for (const { once, times } of parts) {
-      const startedAt = performance.now();
-      for (let count = 0; count < times; count++) await once();
-      round.parts.push(performance.now() - startedAt);
+    for (const { part, idle, hot } of timings) {
+      const times = await timePart(part);
+      idle.push(times.idle);
+      hot.push(times.hot);
     }
-    rounds.push(round);
   }
-  const measured = rounds.slice(warmUpAndRest(fleet)[0].length);
-  const latencies = measured.map(({ job }) => job);
-  const partFigures = parts.map(({ name, times }, index) => ({
-    name: `${name} (${times})`,
-    value: median(measured.map((round) => round.parts[index] ?? Number.NaN)),
-    unit: "ms",
-  }));
-  const sum = partFigures.reduce((total, { value }) => total + value, 0);
+  const settled = (all: number[]): number[] => all.slice(warmUp.length);
+  const overSum = (when: "idle" | "hot"): number =>
+    median(settled(latencies)) / timings.reduce((sum, one) => sum + median(settled(one[when])), 0);
   return [
-    ...latencyFigures("activation to proposal", latencies),
+    ...latencyFigures("activation to proposal", settled(latencies)),
     {
       name: "log for each job, up to its proposal",
       value: (await fleet.logBytes()) / shape.jobs / KiB,
       unit: "KiB",
     },
-    ...partFigures,
-    {
-      name: "median over the sum of its parts",
-      value: median(latencies) / sum,
-      unit: "x",
-      atMost: 2,
-    },
+    ...timings.map(({ part, idle }) => ({
+      name: `${part.name} (${part.times})`,
+      value: median(settled(idle)),
+      unit: "ms",
+    })),
+    { name: "median over the sum of its parts", value: overSum("idle"), unit: "x", atMost: 2 },
+    { name: "the same, with the parts timed in a loop", value: overSum("hot"), unit: "x" },
   ];
 }
 

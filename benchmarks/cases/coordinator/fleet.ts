@@ -38,6 +38,7 @@ export interface DraftedJob {
 }
 
 export interface Fleet {
+  vaultIds: string[];
   /** They take turns among the vaults. */
   jobs: DraftedJob[];
   /** Milliseconds from sending the activation until the worker hears that its result is sealed. */
@@ -74,6 +75,7 @@ export async function startFleet(url: string, scratch: string, shape: Shape): Pr
     ),
   ]);
   return {
+    vaultIds: cards.map(({ vault_id }) => vault_id),
     jobs: vaults.flatMap(({ jobs }) => jobs).sort((a, b) => a.quantity - b.quantity),
     async run({ id, client }) {
       const startedAt = Number(process.hrtime.bigint()) / 1e6;

@@ -1,9 +1,11 @@
-/** What one job cannot do without, from activation to proposal, each part measured by itself. */
-
+/** What one job is made of, from activation to proposal, each part measured by itself. */
+import assert from "node:assert/strict";
+import { generateKeyPairSync, sign, verify as verifySignature } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, fsyncSync, openSync, writeSync } from "node:fs";
-import { get } from "node:http";
+import { request } from "node:http";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { pack, verify } from "ampoule";
 import { createSandbox } from "ampoule/sandbox";
 import { createIdentity } from "ampoule/vault";
@@ -17,31 +19,50 @@ export interface Part {
   once(): unknown;
 }
 
-/** Three commands (activate, open and commit), each with a `send` and the vault's `publish`. */
-const REQUESTS = 6;
-/** Each command and its reply. */
-const MESSAGES = 6;
-const VAULT_SYNCS = 3;
+/** Activate, open and commit. */
+const COMMANDS = 3;
+/** Each command's `send`, and the vault's `publish`. */
+const REQUESTS = 2 * COMMANDS;
+/** About as long as a process sleeps between its steps of one job. */
+const IDLE_MS = 5;
 
-/** A Durable Object syncs its own disk before it answers a request that wrote. */
+/** A Durable Object syncs its own disk before it answers a `send` or a `publish`. */
 export async function jobParts(
-  url: string,
+  vaultUrl: string,
   syncsRequests: boolean,
   context: Context,
 ): Promise<Part[]> {
-  const syncs = VAULT_SYNCS + (syncsRequests ? REQUESTS : 0);
+  const syncs = COMMANDS * (syncsRequests ? 3 : 1);
   return [
-    { name: "loopback round trips", times: REQUESTS, once: () => roundTrip(url) },
+    { name: "loopback round trips", times: REQUESTS, once: () => roundTrip(vaultUrl) },
     { name: "disk syncs", times: syncs, once: diskSync(context) },
-    { name: "request signatures", times: REQUESTS, once: await signAndVerify() },
-    { name: "sealed messages", times: MESSAGES, once: await sealAndOpen() },
+    { name: "request signatures", times: REQUESTS, once: signAndVerify() },
+    { name: "sealed messages", times: 2 * COMMANDS, once: await sealAndOpen() },
     { name: "the capability's run", times: 1, once: await runCapability() },
   ];
 }
 
-/** With the HTTP client that a job's own requests use, which is quicker than `fetch`. */
-async function roundTrip(url: string): Promise<unknown> {
-  const [response] = await once(get(`${url}/health`), "response");
+/**
+ * Milliseconds for all of a job's parts of one kind. Work that follows a sleep is slower than the
+ * same work in a loop, and on an idle system every step of a job follows one.
+ */
+export async function timePart({ once, times }: Part): Promise<{ idle: number; hot: number }> {
+  const timed = async (): Promise<number> => {
+    const startedAt = performance.now();
+    await once();
+    return times * (performance.now() - startedAt);
+  };
+  await sleep(IDLE_MS);
+  const idle = await timed();
+  await once();
+  return { idle, hot: await timed() };
+}
+
+/** The one call that reaches the vault's coordinator and has no body, signature or SQL. */
+async function roundTrip(vaultUrl: string): Promise<unknown> {
+  const sent = request(`${vaultUrl}/challenge`, { method: "POST" }).end();
+  const [response] = await once(sent, "response");
+  assert.equal(response.statusCode, 204);
   return once(response.resume(), "end");
 }
 
@@ -55,17 +76,10 @@ function diskSync({ scratch, defer }: Context): () => void {
   };
 }
 
-async function signAndVerify(): Promise<() => Promise<boolean>> {
-  const { subtle } = crypto;
-  const keys = (await subtle.generateKey("Ed25519", false, ["sign", "verify"])) as CryptoKeyPair;
+function signAndVerify(): () => boolean {
+  const { privateKey, publicKey } = generateKeyPairSync("ed25519");
   const text = new Uint8Array(256);
-  return async () =>
-    subtle.verify(
-      "Ed25519",
-      keys.publicKey,
-      await subtle.sign("Ed25519", keys.privateKey, text),
-      text,
-    );
+  return () => verifySignature(null, text, publicKey, sign(null, text, privateKey));
 }
 
 async function sealAndOpen(): Promise<() => Promise<unknown>> {

@@ -3,11 +3,12 @@
 import { InvalidArgumentError } from "commander";
 import type { EngineName } from "../../sdk/engine/index.ts";
 import { AmpouleError } from "../../sdk/errors/index.ts";
-import { MAX_FILE_BYTES, readWhole, tooLarge, writeWhole } from "../node/files.ts";
+import { MAX_TEXT_BYTES } from "../../sdk/receiver/text.ts";
+import { readWhole, tooLarge, writeWhole } from "../node/files.ts";
 import { writeStdout } from "./stdout.ts";
 
 /** The bytes of a file, or of standard input for `-`. */
-export async function readInput(path: string, limit: number = MAX_FILE_BYTES): Promise<Uint8Array> {
+export async function readInput(path: string, limit: number = MAX_TEXT_BYTES): Promise<Uint8Array> {
   if (path !== "-") return readWhole(path, limit);
   const chunks: Buffer[] = [];
   let length = 0;

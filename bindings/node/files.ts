@@ -4,8 +4,7 @@ import { dirname, join } from "node:path";
 import { grouped } from "../../sdk/capsule/characters.ts";
 import { randomBytes, toHex } from "../../sdk/engine/bytes.ts";
 import { AmpouleError } from "../../sdk/errors/index.ts";
-
-export const MAX_FILE_BYTES = 512 * 2 ** 20;
+import { MAX_TEXT_BYTES } from "../../sdk/receiver/text.ts";
 
 /** Runs `action`, and reports a system error as "cannot <doing>: <cause>". */
 export function onDisk<T>(doing: string, action: () => T): T {
@@ -23,7 +22,7 @@ export function onDisk<T>(doing: string, action: () => T): T {
 }
 
 /** Reads a path or an open descriptor to its end. A pipe is counted as it arrives. */
-export function readWhole(source: string | number, limit: number = MAX_FILE_BYTES): Uint8Array {
+export function readWhole(source: string | number, limit: number = MAX_TEXT_BYTES): Uint8Array {
   const name = typeof source === "string" ? source : "the input";
   return onDisk(`read ${name}`, () => {
     if (typeof source === "number") return readToEnd(source, name, limit);

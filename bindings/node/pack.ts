@@ -2,7 +2,6 @@ import type { Key } from "../../sdk/capsule/keys.ts";
 import { checkOptions } from "../../sdk/capsule/options.ts";
 import { PACK_OPTIONS, type Packed, type PackOptions, packBytes } from "../../sdk/capsule/pack.ts";
 import type { CapsuleFile } from "../../sdk/capsule/payload.ts";
-import { fromUtf8 } from "../../sdk/engine/bytes.ts";
 import { decodeText } from "../../sdk/engine/text.ts";
 import { AmpouleError } from "../../sdk/errors/index.ts";
 import { checkDistinct, checkPath, writeWhole } from "./files.ts";
@@ -24,7 +23,7 @@ export interface PackReport {
 
 /** Packs a file, or a directory as a bundle, and returns the capsule. */
 export async function packPath(path: string, options: PackPathOptions = {}): Promise<string> {
-  return fromUtf8((await packTree(path, options)).text);
+  return decodeText((await packTree(path, options)).text);
 }
 
 /** Like {@link packPath}, but creates or replaces the file `out`, all at once, and is faster. */

@@ -15,6 +15,8 @@ export interface Block {
   lost: "head" | "tail" | undefined;
   /** The payload text's bytes, when finding the block has already decoded them. */
   decoded?: Uint8Array;
+  /** Where the symbols that gave those bytes lie, without their padding. */
+  symbols?: { start: number; end: number };
 }
 
 export const MAX_CAPSULES = 10_000;

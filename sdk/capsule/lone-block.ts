@@ -27,9 +27,9 @@ export function findLoneBlock(
   const payloadText = lessOuterBreaks(text, divider.end, bodyEnd);
   if (payloadText.length > 4 * Math.ceil(maxBytes / 3)) return undefined;
   const decoded = engine.decodeBase64(payloadText);
-  return (
-    decoded && [
-      { start: begin.start, end: tailStart + end.end, divider, bodyEnd, lost: undefined, decoded },
-    ]
-  );
+  if (!decoded) return undefined;
+  const start = payloadText.byteOffset - text.byteOffset;
+  const symbols = { start, end: start + Math.ceil((4 * decoded.length) / 3) };
+  const extent = { start: begin.start, end: tailStart + end.end, divider, bodyEnd };
+  return [{ ...extent, lost: undefined, decoded, symbols }];
 }

@@ -1,5 +1,6 @@
-import { fromUtf8, toBytes, toHex } from "../engine/bytes.ts";
+import { toBytes, toHex } from "../engine/bytes.ts";
 import { type Engine, type EngineName, loadEngine } from "../engine/index.ts";
+import { decodeText } from "../engine/text.ts";
 import { AmpouleError } from "../errors/index.ts";
 import { checkFileCount, type HashedFile, hashFile, inTreeOrder, writeBundle } from "./bundle.ts";
 import { grouped } from "./characters.ts";
@@ -87,7 +88,7 @@ interface Content {
  * const text = await pack({ name: "handoff.json", data }, { compression: "zstd", signingKey });
  */
 export async function pack(input: PackInput, options: PackOptions = {}): Promise<string> {
-  return fromUtf8((await packBytes(input, options)).text);
+  return decodeText((await packBytes(input, options)).text);
 }
 
 /** `contentKey` stands in for the option `recipients`. */

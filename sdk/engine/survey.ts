@@ -11,6 +11,12 @@ export interface Place {
   column: number;
 }
 
+/** Bytes of the surveyed text. */
+export interface Range {
+  from: number;
+  to: number;
+}
+
 export interface Span extends Place {
   kind: SpanKind;
   endByte: number;
@@ -29,25 +35,41 @@ export interface Survey {
 export interface SurveyKernels {
   /**
    * Finds invisible characters, runs of base64 and long dense lines, up to `limit` of each. `stops`
-   * are ascending byte offsets to be told in characters, lines and columns.
+   * are ascending byte offsets to be told in characters, lines and columns. `symbols` are ascending
+   * ranges that hold only base64 symbols, and so need not be read.
    */
-  survey(text: Uint8Array, stops: readonly number[], limit: number): Survey;
+  survey(
+    text: Uint8Array,
+    stops: readonly number[],
+    limit: number,
+    symbols?: readonly Range[],
+  ): Survey;
 }
 
 const LINE_END = /* @__PURE__ */ Uint8Array.of(0x0a);
 
 export function surveyKernels(core: Core): SurveyKernels {
   return {
-    survey: (text, stops, limit) =>
+    survey: (text, stops, limit, symbols = []) =>
       core.run(({ survey }) => {
         const spans: Span[] = [];
         let offset = 0;
-        const readTo = (stop: number): void => {
+        const feedTo = (stop: number): void => {
           while (offset < stop) {
             const end = stop - offset > WINDOW_SIZE ? boundary(text, offset + WINDOW_SIZE) : stop;
             collect(survey.feed(text.subarray(offset, end)), spans);
             offset = end;
           }
+        };
+        const unread = symbols.values();
+        let next = unread.next().value;
+        const readTo = (stop: number): void => {
+          for (; next && next.to <= stop; next = unread.next().value) {
+            feedTo(next.from);
+            if (next.to > offset) survey.passSymbols(next.to - offset);
+            offset = next.to;
+          }
+          feedTo(stop);
         };
         survey.start(limit);
         const places = stops.map((stop) => {

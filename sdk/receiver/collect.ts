@@ -1,7 +1,7 @@
 /** Gathering a thread's findings, placed in its messages as if those were joined by line feeds. */
 import { concat } from "../engine/bytes.ts";
 import type { Engine } from "../engine/index.ts";
-import { type Place, SPAN_KINDS, type Span, type SpanKind } from "../engine/survey.ts";
+import { type Place, type Range, SPAN_KINDS, type Span, type SpanKind } from "../engine/survey.ts";
 import { isAccepted } from "./examine.ts";
 import {
   type Concern,
@@ -14,12 +14,6 @@ import {
 import type { Stretch, Thread } from "./thread.ts";
 
 const MAX_FINDINGS_OF_A_TYPE = 50_000;
-
-/** Bytes of the joined text. */
-interface Range {
-  from: number;
-  to: number;
-}
 
 interface Joined {
   text: Uint8Array;
@@ -37,7 +31,12 @@ export function collectFindings(
   const { text } = joined;
   const flagged = flaggedCapsules(thread, joined, engine);
   const stops = flagged.flatMap(({ from, to }) => [from, to]).sort((a, b) => a - b);
-  const { spans, counts: omitted, places } = engine.survey(text, stops, MAX_FINDINGS_OF_A_TYPE);
+  const symbols = thread.symbols.map((stretch) => rangeOf(stretch, joined));
+  const {
+    spans,
+    counts: omitted,
+    places,
+  } = engine.survey(text, stops, MAX_FINDINGS_OF_A_TYPE, symbols);
   for (const { kind } of spans) omitted[kind]--;
 
   const placesByByte = new Map(places.map((place) => [place.byte, place]));

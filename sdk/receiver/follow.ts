@@ -49,8 +49,13 @@ export async function followReferences(
 }
 
 /** A damaged descriptor is a reference that failed, unless the thread also has it intact. */
-function referencesIn({ messages }: Thread, engine: Engine): Followed[] {
-  const texts = messages.map(({ text }) => (mayHoldDescriptor(text, engine) ? fromUtf8(text) : ""));
+function referencesIn({ messages, symbols }: Thread, engine: Engine): Followed[] {
+  const gaps = new Map(symbols.map((gap) => [gap.messageIndex, gap]));
+  const texts = messages.map(({ text }, messageIndex) => {
+    const gap = gaps.get(messageIndex);
+    const pieces = gap ? [text.subarray(0, gap.start), text.subarray(gap.end)] : [text];
+    return pieces.some((piece) => mayHoldDescriptor(piece, engine)) ? fromUtf8(text) : "";
+  });
   const intact = texts.map((text) => (text ? descriptorsIn(text) : []));
   const known = new Set(JSON.stringify(intact.flat()).match(/[\da-f]{64}/g));
   return texts.flatMap((text, messageIndex) => {

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { canonicalJson } from "../capsule/json.ts";
+import { pack } from "../capsule/pack.ts";
 import { utf8 } from "../engine/bytes.ts";
 import { loadEngine } from "../engine/index.ts";
 import { ingest } from "./ingest.ts";
@@ -140,4 +141,10 @@ test("a thread with more references than the cap fetches none of them", async ()
   await expect(ingest(json.repeat(101), { fetch })).rejects.toThrow(/more than 100 references/);
   expect(fetch).not.toHaveBeenCalled();
   expect((await ingest(json.repeat(100), { fetch })).capsules).toHaveLength(100);
+});
+
+test("a descriptor is found on either side of a large capsule", async () => {
+  const capsule = await pack({ data: "x".repeat(150_000) });
+  const { report } = await ingest([`${json}\n${capsule}`, `${capsule}${json}`, capsule]);
+  expect(report.references.map(({ message_index }) => message_index)).toEqual([0, 1]);
 });

@@ -158,3 +158,14 @@ test("emoji are exempt on request, and what merely looks like one is not", async
     expect((await scan(text, { ignoreBenign: true })).disposition).toBe("block");
   }
 });
+
+test.each([0, 1, 2])(
+  "a large capsule, whose payload is not searched, has the findings of its text (%i spare bytes)",
+  async (spare) => {
+    const capsule = await pack({ data: noise(150_000 + spare) });
+    for (const prose of ["né\u200b", "日".repeat(9000)]) {
+      const messages = [`first ${"A".repeat(90)}`, `${prose}\n${capsule}then\u2060 this`];
+      expect((await scan(messages)).findings).toMatchObject(expectedFindings(messages.join("\n")));
+    }
+  },
+);

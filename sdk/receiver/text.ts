@@ -1,3 +1,4 @@
+import { platform } from "#platform";
 import { grouped } from "../capsule/characters.ts";
 import { toBytes, utf8 } from "../engine/bytes.ts";
 import { decodeText } from "../engine/text.ts";
@@ -5,7 +6,9 @@ import { AmpouleError } from "../errors/index.ts";
 import type { Receiver } from "./receiver.ts";
 import type { Repair } from "./repair/layers.ts";
 
-const MAX_TEXT_BYTES = 512 * 2 ** 20;
+export const MAX_TEXT_BYTES: number = 512 * 2 ** 20;
+const GUESS_SIZE_FROM = 2 ** 16;
+const ROOM_FOR_PROSE = 2 ** 14;
 
 /** One message as UTF-8, with what it took to make it so. */
 export interface Message {
@@ -23,7 +26,7 @@ export function checkTextSize(bytes: number): void {
 
 /** UTF-8 is searched where it lies, so only UTF-16, which PowerShell writes, is decoded. */
 export function readMessage(input: unknown, { repair }: Receiver): Message {
-  const text = toBytes(input, "the text");
+  const text = typeof input === "string" ? encodeMostlyAscii(input) : toBytes(input, "the text");
   checkTextSize(text.length);
   const mark = ((text[0] ?? 0) << 8) | (text[1] ?? 0);
   if (mark !== 0xfffe && mark !== 0xfeff) return { text, repairs: [] };
@@ -31,4 +34,13 @@ export function readMessage(input: unknown, { repair }: Receiver): Message {
   throw new AmpouleError("CAPSULE_MALFORMED", "the text is UTF-16, and repair is turned off", {
     hint: "save it as UTF-8",
   });
+}
+
+/** Capsules are ASCII, so the size of a long message can be guessed, which saves a pass over it. */
+function encodeMostlyAscii(text: string): Uint8Array {
+  if (text.length < GUESS_SIZE_FROM) return utf8(text);
+  checkTextSize(text.length);
+  const buffer = platform.allocateUnzeroed(text.length + ROOM_FOR_PROSE);
+  const { read, written } = new TextEncoder().encodeInto(text, buffer);
+  return read === text.length ? buffer.fill(0, written).subarray(0, written) : utf8(text);
 }

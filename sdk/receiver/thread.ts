@@ -31,6 +31,8 @@ export interface Thread {
   /** By message; within one, whole capsules by position and then those that were sent in parts. */
   sightings: ThreadSighting[];
   parts: readonly Stretch[];
+  /** Known to hold only base64 symbols, so they need no search. One at most in a message. */
+  symbols: readonly Stretch[];
   skipped: { path: string; reason: string }[];
 }
 
@@ -57,6 +59,9 @@ export async function examineThread(input: Messages, receiver: Receiver): Promis
     messages,
     sightings: found.sort((a, b) => a.messageIndex - b.messageIndex),
     parts,
+    symbols: found.flatMap(({ block, messageIndex }) =>
+      block.symbols ? { ...block.symbols, messageIndex } : [],
+    ),
     skipped,
   };
 }

@@ -1,4 +1,4 @@
-import { pushPlace, read, reset, spanCount } from "../text/survey";
+import { pushPlace, read, readSymbols, reset, spanCount } from "../text/survey";
 import { returnWords } from "../text/words";
 
 export function start(limit: u32): void {
@@ -8,6 +8,10 @@ export function start(limit: u32): void {
 export function feed(text: usize, length: usize): usize {
   read(text, length);
   return returnWords();
+}
+
+export function passSymbols(count: u32): void {
+  readSymbols(count);
 }
 
 export function place(): usize {

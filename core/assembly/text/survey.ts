@@ -66,10 +66,9 @@ export function read(text: usize, length: usize): void {
   let at = text;
   while (at < end) {
     const first = u32(load<u8>(at));
-    let size = padding == 0 ? leadingSymbols(at, end) : 0;
+    let size = leadingSymbols(at, end);
     if (size > 0) {
-      symbols += size;
-      extendWord(size, size);
+      readSymbols(size);
     } else if (first < 0x80) {
       size = 1;
       readCharacter(first, size);
@@ -79,6 +78,13 @@ export function read(text: usize, length: usize): void {
     }
     at += size;
   }
+}
+
+/** @inline */
+export function readSymbols(count: u32): void {
+  if (padding > 0) padding = SPOILED;
+  symbols += count;
+  extendWord(count, count);
 }
 
 /** @inline */
@@ -96,10 +102,9 @@ function symbolLanes(bytes: v128): v128 {
   return v128.or(v128.or(letters, slashOrDigits), i8x16.eq(bytes, i8x16.splat(0x2b)));
 }
 
-/** Any character but a base64 symbol that comes before padding. @inline */
+/** Any character but a base64 symbol. @inline */
 function readCharacter(code: u32, size: u32): void {
   if (code == PAD) padding++;
-  else if (padding > 0 && code < 0x80 && isSymbol(code)) padding = SPOILED;
   else endRun();
 
   if (!isWhiteSpace(code)) {
@@ -115,10 +120,6 @@ function readCharacter(code: u32, size: u32): void {
     line++;
     lineStart = character;
   }
-}
-
-function isSymbol(code: u32): bool {
-  return i8x16.all_true(symbolLanes(i8x16.splat(i8(code))));
 }
 
 /** @inline */

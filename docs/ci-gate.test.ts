@@ -3,8 +3,8 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, test } from "vitest";
 import { pack } from "../sdk/index.ts";
-import { signer } from "../sdk/receiver/testing/capsules.ts";
 import { commandPath } from "../testing/cli.ts";
+import { signer } from "../testing/receiver/capsules.ts";
 import { scratch } from "../testing/scratch.ts";
 import { readFiles, writeFiles } from "../testing/tree.ts";
 

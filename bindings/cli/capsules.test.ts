@@ -3,8 +3,8 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { pack } from "../../sdk/index.ts";
-import { handMade, noise } from "../../sdk/receiver/testing/capsules.ts";
 import { ampoule, commandPath } from "../../testing/cli.ts";
+import { handMade, noise } from "../../testing/receiver/capsules.ts";
 import { scratch } from "../../testing/scratch.ts";
 import { readFiles, writeFiles } from "../../testing/tree.ts";
 

@@ -2,8 +2,8 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { createReference } from "../../sdk/receiver/reference.ts";
-import { sampleCapsule } from "../../sdk/receiver/testing/samples.ts";
 import { ampoule } from "../../testing/cli.ts";
+import { sampleCapsule } from "../../testing/receiver/samples.ts";
 import { scratch } from "../../testing/scratch.ts";
 import { answer, body, file, redirect, sha256, startServer } from "../node/fetch/testing/server.ts";
 

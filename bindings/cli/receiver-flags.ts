@@ -2,7 +2,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { VerifyOptions } from "../../sdk/receiver/receiver.ts";
 import type { Policy } from "../../sdk/trust/policy.ts";
-import { loadPolicy, loadRegistry, readKeyFile } from "../node/trust-files.ts";
+import { loadPolicy, loadRegistry, readKeyFile, readOptionalKey } from "../node/trust-files.ts";
 import { engineName, repeatable, secretFrom } from "./input.ts";
 
 export interface ReceiverFlags {
@@ -60,7 +60,7 @@ export async function receiverOptions(
   return {
     policy,
     registry: signatureRegistry && (await loadRegistry(signatureRegistry)),
-    publicKey: ed25519PublicKey === undefined ? undefined : readKeyFile(ed25519PublicKey),
+    publicKey: readOptionalKey(ed25519PublicKey),
     hmacKey: secretFrom(flags.keyEnv, "signature key"),
     encryptionKey: secretFrom(flags.encryptionKeyEnv, "encryption key"),
     identities: flags.identity?.map(readKeyFile),

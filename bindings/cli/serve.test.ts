@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { get } from "node:http";
 import { expect, onTestFinished, test } from "vitest";
 import { pack } from "../../sdk/index.ts";
-import { signer } from "../../sdk/receiver/testing/capsules.ts";
 import { ampoule, commandPath } from "../../testing/cli.ts";
+import { signer } from "../../testing/receiver/capsules.ts";
 import { scratch } from "../../testing/scratch.ts";
 import { writeFiles } from "../../testing/tree.ts";
 

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { expect, onTestFinished, test } from "vitest";
-import { signer } from "../../sdk/receiver/testing/capsules.ts";
 import { ampoule, commandPath } from "../../testing/cli.ts";
+import { signer } from "../../testing/receiver/capsules.ts";
 import { scratch } from "../../testing/scratch.ts";
 import { readFiles, writeFiles } from "../../testing/tree.ts";
 

@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { createReference, pack, verify } from "../../sdk/index.ts";
-import { codeOf, handMadeBundle, signer } from "../../sdk/receiver/testing/capsules.ts";
+import { codeOf, handMadeBundle, signer } from "../../testing/receiver/capsules.ts";
 import { scratch } from "../../testing/scratch.ts";
 import { readFiles, writeFiles } from "../../testing/tree.ts";
 import {

@@ -34,6 +34,10 @@ export function readKeyFile(path: string): Uint8Array {
   return readWhole(path, MAX_KEY_FILE_BYTES);
 }
 
+export function readOptionalKey(path: string | undefined): Uint8Array | undefined {
+  return path === undefined ? undefined : readKeyFile(path);
+}
+
 /** Says which file a fault is in. */
 async function readNamed<T>(path: string, read: (bytes: Uint8Array) => Promise<T>): Promise<T> {
   const bytes = readWhole(checkPath(path), MAX_DOCUMENT_BYTES);

@@ -8,7 +8,7 @@ import {
   verify,
 } from "ampoule";
 import { assert, assertBytes, assertRefuses, test } from "#suite";
-import { CARRIERS, REVERSIBLE } from "../../sdk/receiver/testing/channels.ts";
+import { CARRIERS, REVERSIBLE } from "../../testing/receiver/channels.ts";
 
 const SEED = Uint8Array.from({ length: 32 }, (_, index) => index);
 const createdAt = new Date("2026-05-09T00:00:00Z");

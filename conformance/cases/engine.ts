@@ -2,8 +2,8 @@ import { assert, assertBytes, test } from "#suite";
 import { fromUtf8, toHex } from "../../sdk/engine/bytes.ts";
 import { WINDOW_SIZE } from "../../sdk/engine/core.ts";
 import { loadEngine } from "../../sdk/engine/index.ts";
-import { checkNistFile, NIST_FILES } from "../../sdk/engine/testing/nist.ts";
-import { platform } from "../../sdk/engine/testing/platform.ts";
+import { checkNistFile, NIST_FILES } from "../../testing/engine/nist.ts";
+import { platform } from "../../testing/engine/platform.ts";
 
 const LENGTHS = [0, 1, 55, 56, 64, 129, 1023, 1024, 5000, WINDOW_SIZE, 2 * WINDOW_SIZE + 1];
 

@@ -2,7 +2,7 @@
 
 import { createSandbox } from "ampoule/sandbox";
 import { assert, assertRefuses, test } from "#suite";
-import { PROGRAMS, python } from "../../sdk/sandbox/testing/programs.ts";
+import { PROGRAMS, python } from "../../testing/sandbox/programs.ts";
 import { MODULE_CHECKS, MODULES_SOURCE } from "./sandbox/modules.ts";
 
 const once = { engines: ["auto"] } as const;

@@ -2,8 +2,8 @@ import { pack, verify } from "ampoule";
 import { assert, assertBytes, assertRefuses, test } from "#suite";
 import { concat, toHex } from "../../sdk/engine/bytes.ts";
 import { loadEngine } from "../../sdk/engine/index.ts";
-import { bomb } from "../../sdk/engine/testing/zstd-frames.ts";
-import { SAMPLE_KINDS, type SampleKind, sample } from "../../sdk/engine/testing/zstd-samples.ts";
+import { bomb } from "../../testing/engine/zstd-frames.ts";
+import { SAMPLE_KINDS, type SampleKind, sample } from "../../testing/engine/zstd-samples.ts";
 
 const MiB = 1024 * 1024;
 const FIXTURES = "sdk/engine/fixtures/zstd";

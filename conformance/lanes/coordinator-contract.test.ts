@@ -1,7 +1,7 @@
 import {
   describeNetworkContract,
   OPERATOR_TOKEN,
-} from "../../sdk/coordinator/testing/network-contract.ts";
+} from "../../testing/coordinator/network-contract.ts";
 import { servers } from "./coordinator/servers.ts";
 
 for (const [name, start] of Object.entries(servers)) {

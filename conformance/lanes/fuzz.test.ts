@@ -7,17 +7,6 @@ import { describe, expect, it } from "vitest";
 import { platform } from "../../bindings/node/platform.ts";
 import { concat, utf8 } from "../../sdk/engine/bytes.ts";
 import { loadEngine } from "../../sdk/engine/index.ts";
-import { LIBZSTD_FRAMES } from "../../sdk/engine/testing/zstd-fixtures.ts";
-import {
-  compressedBlock,
-  frame,
-  rawBlock,
-  rawLiterals,
-  rleBlock,
-  sequences,
-  skippableFrame,
-} from "../../sdk/engine/testing/zstd-frames.ts";
-import { SAMPLE_KINDS, sample, seededRandom } from "../../sdk/engine/testing/zstd-samples.ts";
 import {
   AmpouleError,
   generateIdentity,
@@ -27,6 +16,17 @@ import {
   split,
   verify,
 } from "../../sdk/index.ts";
+import { LIBZSTD_FRAMES } from "../../testing/engine/zstd-fixtures.ts";
+import {
+  compressedBlock,
+  frame,
+  rawBlock,
+  rawLiterals,
+  rleBlock,
+  sequences,
+  skippableFrame,
+} from "../../testing/engine/zstd-frames.ts";
+import { SAMPLE_KINDS, sample, seededRandom } from "../../testing/engine/zstd-samples.ts";
 import { compileCheckedCore } from "./fuzz/checked-core.ts";
 import { libzstd } from "./fuzz/libzstd.ts";
 import { mutate, pick } from "./fuzz/mutate.ts";

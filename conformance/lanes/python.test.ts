@@ -5,7 +5,7 @@ import { frameworkReport } from "ampoule";
 import { ingestToDirectory } from "ampoule/node";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { file, startServer } from "../../bindings/node/fetch/testing/server.ts";
-import { KEYS, PACKINGS } from "../../sdk/receiver/testing/python-inputs.ts";
+import { KEYS, PACKINGS } from "../../testing/receiver/python-inputs.ts";
 import { openWorkspace } from "./python/workspace.ts";
 
 const { cwd, ours, theirs, call, read, write, takeOutput, close } = await openWorkspace();

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { createSandbox } from "ampoule/sandbox";
 import { afterAll, expect, test } from "vitest";
 import { launchChromium, root } from "#harness";
-import { PROGRAMS } from "../../sdk/sandbox/testing/programs.ts";
+import { PROGRAMS } from "../../testing/sandbox/programs.ts";
 
 const PAGE = `<script type="module">
 import { createSandbox } from "/web/sandbox.js";

@@ -6,8 +6,8 @@ import { join } from "node:path";
 import { pack, split } from "ampoule";
 import { afterAll, expect, test } from "vitest";
 import { configureWorker, launchChromium, root, serveWorker } from "#harness";
-import { handMade, noise, signer } from "../../sdk/receiver/testing/capsules.ts";
-import { CARRIERS } from "../../sdk/receiver/testing/channels.ts";
+import { handMade, noise, signer } from "../../testing/receiver/capsules.ts";
+import { CARRIERS } from "../../testing/receiver/channels.ts";
 
 const planner = await signer("planner", { organization: "Example Logistics" });
 const stranger = await signer("planner");

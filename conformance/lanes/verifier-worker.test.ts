@@ -8,9 +8,9 @@ import { checkAgent, createHost } from "ampoule/agent";
 import { createSandbox } from "ampoule/sandbox";
 import { expect, onTestFinished, test } from "vitest";
 import { configureWorker, root, serveWorker } from "#harness";
-import { noise, signer } from "../../sdk/receiver/testing/capsules.ts";
-import { CARRIERS } from "../../sdk/receiver/testing/channels.ts";
 import { announce } from "../../testing/announce.ts";
+import { noise, signer } from "../../testing/receiver/capsules.ts";
+import { CARRIERS } from "../../testing/receiver/channels.ts";
 import { scratch } from "../../testing/scratch.ts";
 
 const REQUESTS = 10_000;

@@ -9,7 +9,7 @@ import { concat, utf8 } from "../../sdk/engine/bytes.ts";
 import { WINDOW_SIZE } from "../../sdk/engine/core.ts";
 import { createEngines } from "../../sdk/engine/index.ts";
 import { MARKERS } from "../../sdk/engine/search.ts";
-import { isolatedEngine, noise } from "../../sdk/engine/testing/component.ts";
+import { isolatedEngine, noise } from "../../testing/engine/component.ts";
 
 const COMPONENT = join(root, "dist/component/core.wasm");
 const REPLAY = join(import.meta.dirname, "wasmtime/replay_core.py");

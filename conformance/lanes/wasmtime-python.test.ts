@@ -10,7 +10,7 @@ import { pythonTool, root, run } from "#harness";
 import { fromUtf8, utf8 } from "../../sdk/engine/bytes.ts";
 import { ENDINGS, Machine } from "../../sdk/sandbox/machine.ts";
 import { DEFAULT_LIMITS } from "../../sdk/sandbox/settings.ts";
-import { PROGRAMS } from "../../sdk/sandbox/testing/programs.ts";
+import { PROGRAMS } from "../../testing/sandbox/programs.ts";
 import { scratch } from "../../testing/scratch.ts";
 import { MODULE_CHECKS, MODULES_SOURCE } from "../cases/sandbox/modules.ts";
 

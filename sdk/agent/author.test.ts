@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { afterAll, describe, expect, test } from "vitest";
+import { agentWith, ECHO, failureOf, plainAgent } from "../../testing/agent/agents.ts";
 import { createSandbox } from "../sandbox/index.ts";
 import { compileContract } from "./contract/index.ts";
 import { inferFromExamples, inferSchema } from "./contract/infer.ts";
@@ -13,7 +14,6 @@ import {
   exportAgent,
   parseAgent,
 } from "./index.ts";
-import { agentWith, ECHO, failureOf, plainAgent } from "./testing/agents.ts";
 
 const sandbox = await createSandbox();
 afterAll(() => sandbox.close());

@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { agentWith, digestOf, ECHO, failureOf, plainAgent } from "../../testing/agent/agents.ts";
 import { describeVectors, readVector, vectorPath } from "../../testing/vectors.ts";
 import { compileContract } from "./contract/index.ts";
 import { SCHEMA_V1, SCHEMA_V1_ALIAS } from "./format.ts";
 import { checkAgent, parseAgent, reviewAgent, serializeAgent } from "./index.ts";
-import { agentWith, digestOf, ECHO, failureOf, plainAgent } from "./testing/agents.ts";
 import { childPath } from "./values.ts";
 
 const full = JSON.parse(readFileSync(new URL("fixtures/every-member.agent", import.meta.url)));

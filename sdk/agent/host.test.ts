@@ -1,6 +1,7 @@
 import { createHash, createPublicKey, verify } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { afterAll, describe, expect, test, vi } from "vitest";
+import { agentWith, digestOf, ECHO, failureOf, plainAgent } from "../../testing/agent/agents.ts";
 import { describeVectors, readVector, vectorPath } from "../../testing/vectors.ts";
 import { canonicalJson } from "../capsule/json.ts";
 import { fingerprint, generateSigningKeys } from "../capsule/keys.ts";
@@ -13,7 +14,6 @@ import {
   parseAgent,
   verifyReceipt,
 } from "./index.ts";
-import { agentWith, digestOf, ECHO, failureOf, plainAgent } from "./testing/agents.ts";
 
 const sandbox = await createSandbox();
 afterAll(() => sandbox.close());

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { ECHO } from "../../testing/agent/agents.ts";
 import { checkSource } from "./policy.ts";
-import { ECHO } from "./testing/agents.ts";
 
 const failed = (source) => checkSource(source).flatMap(({ code, passed }) => (passed ? [] : code));
 

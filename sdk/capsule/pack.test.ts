@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
+import { codeOf, noise, refusal, sha256, signer } from "../../testing/receiver/capsules.ts";
 import { fingerprint, generateIdentity, inspect, pack, verify } from "../index.ts";
-import { codeOf, noise, refusal, sha256, signer } from "../receiver/testing/capsules.ts";
 
 const K = Uint8Array.from({ length: 32 }, (_, index) => index);
 const example = { name: "payload.txt", data: "data" };

@@ -3,7 +3,7 @@
 
 import { parse, print } from "@bytecodealliance/jco";
 import { expect, test } from "vitest";
-import { coreBinary, isolatedEngine, noise } from "./testing/component.ts";
+import { coreBinary, isolatedEngine, noise } from "../../testing/engine/component.ts";
 
 /** Below the module's static data. */
 const TRACE_ADDRESS = 8;

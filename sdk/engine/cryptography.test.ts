@@ -3,13 +3,13 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { nodeCryptography } from "../../bindings/node/cryptography.ts";
 import { webCryptography } from "../../bindings/web/cryptography.ts";
+import { noise, range } from "../../testing/engine/component.ts";
+import { checkNistFile, NIST_FILES } from "../../testing/engine/nist.ts";
 import { describeVectors, readVector } from "../../testing/vectors.ts";
 import { fromUtf8, toHex, utf8 } from "./bytes.ts";
 import { WINDOW_SIZE } from "./core.ts";
 import { chooseCryptography } from "./cryptography.ts";
 import { loadEngine } from "./index.ts";
-import { noise, range } from "./testing/component.ts";
-import { checkNistFile, NIST_FILES } from "./testing/nist.ts";
 
 const engines = { wasm: await loadEngine("wasm"), auto: await loadEngine("auto") };
 // Small inputs never reach the host through `auto`, so the hosts are also tested by themselves.

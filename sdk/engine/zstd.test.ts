@@ -2,11 +2,7 @@ import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { platform } from "#platform";
-import { describeVectors, readVector } from "../../testing/vectors.ts";
-import { concat, fromUtf8 } from "./bytes.ts";
-import { Core } from "./core.ts";
-import { loadEngine } from "./index.ts";
-import { LIBZSTD_FRAMES } from "./testing/zstd-fixtures.ts";
+import { LIBZSTD_FRAMES } from "../../testing/engine/zstd-fixtures.ts";
 import {
   bomb,
   bytes,
@@ -18,8 +14,12 @@ import {
   rleBlock,
   sequences,
   skippableFrame,
-} from "./testing/zstd-frames.ts";
-import { SAMPLE_KINDS, sample } from "./testing/zstd-samples.ts";
+} from "../../testing/engine/zstd-frames.ts";
+import { SAMPLE_KINDS, sample } from "../../testing/engine/zstd-samples.ts";
+import { describeVectors, readVector } from "../../testing/vectors.ts";
+import { concat, fromUtf8 } from "./bytes.ts";
+import { Core } from "./core.ts";
+import { loadEngine } from "./index.ts";
 import { zstdKernels } from "./zstd.ts";
 
 const KiB = 1024;

@@ -1,8 +1,8 @@
 // Against capsules that the Python package made from our inputs, and what it said about them.
 import { describe, expect, test } from "vitest";
+import { PACKINGS } from "../../testing/receiver/python-inputs.ts";
 import { createReference, pack, verify } from "../index.ts";
 import recorded from "./fixtures/agentcapsule-0.1.4.json";
-import { PACKINGS } from "./testing/python-inputs.ts";
 
 const asText = (files) => files.map(({ name, data }) => [name, Buffer.from(data).toString("hex")]);
 

@@ -1,10 +1,10 @@
 import { describe, expect, test } from "vitest";
+import { sampleCapsule, sampleDescriptor } from "../../testing/receiver/samples.ts";
 import { utf8 } from "../engine/bytes.ts";
 import { decodeText } from "../engine/text.ts";
 import { descriptorsIn } from "./descriptors.ts";
 import { readThread } from "./exports.ts";
 import { readMessages } from "./messages.ts";
-import { sampleCapsule, sampleDescriptor } from "./testing/samples.ts";
 
 const capsule = sampleCapsule("first");
 const other = sampleCapsule("second");

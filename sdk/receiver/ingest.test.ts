@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { AmpouleError, createReference, frameworkReport, ingest, pack, split } from "../index.ts";
 import {
   codeOf,
   handMade,
@@ -8,7 +7,8 @@ import {
   sha256,
   signer,
   textOf,
-} from "./testing/capsules.ts";
+} from "../../testing/receiver/capsules.ts";
+import { AmpouleError, createReference, frameworkReport, ingest, pack, split } from "../index.ts";
 
 const one = await pack({ name: "one.txt", data: "1" });
 const two = await pack([{ name: "dir/two.agent", data: "2" }]);

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { sampleCapsule, sampleDescriptor } from "../../testing/receiver/samples.ts";
 import { descriptorsIn } from "./descriptors.ts";
 import { readMessages } from "./messages.ts";
-import { sampleCapsule, sampleDescriptor } from "./testing/samples.ts";
 
 const capsule = sampleCapsule("first");
 const other = sampleCapsule("second");

@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
+import { REVERSIBLE } from "../../testing/receiver/channels.ts";
+import { sampleCapsule, sampleDescriptor, sha256 } from "../../testing/receiver/samples.ts";
 import { canonicalJson } from "../capsule/json.ts";
 import { pack } from "../capsule/pack.ts";
 import { utf8 } from "../engine/bytes.ts";
 import { loadEngine } from "../engine/index.ts";
 import { ingest } from "./ingest.ts";
 import { createReference, findDescriptors, readDescriptor } from "./reference.ts";
-import { REVERSIBLE } from "./testing/channels.ts";
-import { sampleCapsule, sampleDescriptor, sha256 } from "./testing/samples.ts";
 
 const engine = await loadEngine();
 const find = (text) => findDescriptors(utf8(text), engine);

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { noise, signer } from "../../testing/receiver/capsules.ts";
 import { pack, scan, split } from "../index.ts";
-import { noise, signer } from "./testing/capsules.ts";
 
 const typesOf = async (text, options) =>
   (await scan(text, options)).findings.map(({ type }) => type);

@@ -1,8 +1,6 @@
 import { createCipheriv } from "node:crypto";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { describeVectors, readVector } from "../../testing/vectors.ts";
-import { AmpouleError, auditEvent, inspect, pack, split, verify } from "../index.ts";
 import {
   codeOf,
   handMade,
@@ -12,7 +10,9 @@ import {
   sha256,
   signer,
   textOf,
-} from "./testing/capsules.ts";
+} from "../../testing/receiver/capsules.ts";
+import { describeVectors, readVector } from "../../testing/vectors.ts";
+import { AmpouleError, auditEvent, inspect, pack, split, verify } from "../index.ts";
 
 const file = { name: "note.txt", data: "hello" };
 const sender = await signer("sender");

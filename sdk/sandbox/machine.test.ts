@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { afterEach, expect, test, vi } from "vitest";
+import { PROGRAMS, python } from "../../testing/sandbox/programs.ts";
 import { utf8 } from "../engine/bytes.ts";
 import { Machine } from "./machine.ts";
 import { DEFAULT_LIMITS } from "./settings.ts";
-import { PROGRAMS, python } from "./testing/programs.ts";
 
 const module = await WebAssembly.compile(
   readFileSync(new URL("./generated/python.wasm", import.meta.url)),

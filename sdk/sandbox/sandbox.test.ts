@@ -2,9 +2,9 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { PROGRAMS, python, REACH_OS } from "../../testing/sandbox/programs.ts";
 import { fromUtf8, utf8 } from "../engine/bytes.ts";
 import { createSandbox } from "./index.ts";
-import { PROGRAMS, python, REACH_OS } from "./testing/programs.ts";
 
 const MIB = 1024 * 1024;
 const ECHO = python("return payload");

@@ -1,8 +1,8 @@
 import { getEventListeners } from "node:events";
 import { setTimeout } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { python } from "../../testing/sandbox/programs.ts";
 import { createSandbox } from "./index.ts";
-import { python } from "./testing/programs.ts";
 import { ThreadedMachine } from "./thread.ts";
 
 const ECHO = python("return payload");

@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { codeOf, handMade, refusal, signer } from "../../testing/receiver/capsules.ts";
 import { describeVectors, readVector, vectorPath } from "../../testing/vectors.ts";
 import { pack, parsePolicy, parseRegistry, verify } from "../index.ts";
-import { codeOf, handMade, refusal, signer } from "../receiver/testing/capsules.ts";
 
 const file = { data: "hello" };
 const [known, stranger] = [await signer("known"), await signer("known")];

@@ -5,12 +5,12 @@
  */
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { isLive, Model } from "../../testing/vault/model.ts";
+import { createWorld, memberOf, passphrase } from "../../testing/vault/world.ts";
 import { customRuntime } from "./index.ts";
 import { unlock } from "./storage/keyring.ts";
 import { Store } from "./storage/store.ts";
 import { tablesOf } from "./tables.ts";
-import { isLive, Model } from "./testing/model.ts";
-import { createWorld, memberOf, passphrase } from "./testing/world.ts";
 
 const STEPS = Number(process.env.AMPOULE_VAULT_STEPS ?? 250);
 const MAX_OUTPUT_BYTES = 20;

@@ -1,8 +1,8 @@
 import { expect, test, vi } from "vitest";
+import { createWorld, memberOf, memoryDatabase, outcome } from "../../testing/vault/world.ts";
 import { embedCoordinator } from "../coordinator/index.ts";
 import { AmpouleError } from "../errors/index.ts";
 import { allEntries } from "./storage/log.ts";
-import { createWorld, memberOf, memoryDatabase, outcome } from "./testing/world.ts";
 
 async function expectSameLog({ sql }, coordinator) {
   const copied = [];

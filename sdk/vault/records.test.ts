@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { createWorld, outcome } from "../../testing/vault/world.ts";
 import { createIdentity } from "./index.ts";
-import { createWorld, outcome } from "./testing/world.ts";
 
 test("revisions are numbered from 1, never change, and each write names the one it expects", async () => {
   const { keeper } = await createWorld();

@@ -1,7 +1,5 @@
 import { expect, test } from "vitest";
-import { concat } from "../engine/bytes.ts";
-import { createClient, createIdentity, recoverVault } from "./index.ts";
-import { letter, post } from "./testing/letters.ts";
+import { letter, post } from "../../testing/vault/letters.ts";
 import {
   createWorld,
   memberOf,
@@ -9,7 +7,9 @@ import {
   outcome,
   passphrase,
   passphraseCost,
-} from "./testing/world.ts";
+} from "../../testing/vault/world.ts";
+import { concat } from "../engine/bytes.ts";
+import { createClient, createIdentity, recoverVault } from "./index.ts";
 
 async function backUp(vault) {
   const pieces = [];

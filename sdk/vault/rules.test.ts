@@ -1,6 +1,6 @@
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { createWorld, outcome } from "../../testing/vault/world.ts";
 import { customRuntime, modelRuntime } from "./index.ts";
-import { createWorld, outcome } from "./testing/world.ts";
 
 afterEach(() => vi.useRealTimers());
 

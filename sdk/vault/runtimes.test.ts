@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
 import { expect, test, vi } from "vitest";
+import { createWorld, outcome } from "../../testing/vault/world.ts";
 import { hashBytes } from "../agent/digest.ts";
 import { parseAgent } from "../agent/index.ts";
 import { fromUtf8, utf8 } from "../engine/bytes.ts";
 import { AmpouleError, fingerprint, generateSigningKeys, pack } from "../index.ts";
 import { capabilityPayload, chatMessages } from "./harness-input.ts";
 import { capabilityRuntime, customRuntime, modelRuntime } from "./index.ts";
-import { createWorld, outcome } from "./testing/world.ts";
 
 const billing = parseAgent(
   readFileSync(new URL("../../examples/vault/billing.agent", import.meta.url)),

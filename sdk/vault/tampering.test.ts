@@ -1,6 +1,12 @@
 import { expect, test } from "vitest";
+import {
+  createWorld,
+  memberOf,
+  memoryDatabase,
+  outcome,
+  passphrase,
+} from "../../testing/vault/world.ts";
 import { createClient, createVault, openVault } from "./index.ts";
-import { createWorld, memberOf, memoryDatabase, outcome, passphrase } from "./testing/world.ts";
 
 const TABLES = {
   vault_head: ["id", "sealed"],

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { noise, signer } from "../../testing/receiver/capsules.ts";
 import { checkAgent, createHost } from "../agent/index.ts";
 import { createReference, ingest, pack, scan, verify } from "../index.ts";
-import { noise, signer } from "../receiver/testing/capsules.ts";
 import { createSandbox } from "../sandbox/index.ts";
 import { createVerifier } from "./index.ts";
 

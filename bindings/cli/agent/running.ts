@@ -6,6 +6,7 @@ import { isReceiptId, MAX_RECEIPT_BYTES, type Receipt } from "../../../sdk/agent
 import { AmpouleError } from "../../../sdk/errors/index.ts";
 import { HIGHEST_LIMITS } from "../../../sdk/sandbox/settings.ts";
 import { writeWhole } from "../../node/files.ts";
+import { readOptionalKey } from "../../node/trust-files.ts";
 import { parseCount, readInput } from "../input.ts";
 import { EXIT_REFUSED, examples, note, printFields, printJson, printLines } from "../output.ts";
 import { asInertJson, listingFaults } from "./layout.ts";
@@ -93,13 +94,13 @@ export function defineReceipts(command: Command): void {
 }
 
 async function run(path: string, name: string, flags: RunFlags): Promise<void> {
-  refuseSharedInput(path, flags.input, flags.signEd25519Key);
+  refuseSharedInput(path, flags.input);
   if (flags.receipt === "-") {
     throw new AmpouleError("INVALID_ARGUMENT", "--receipt takes a file", {
       hint: "--json prints it",
     });
   }
-  const host = localHost(await readKeyFile(flags.signEd25519Key));
+  const host = localHost(readOptionalKey(flags.signEd25519Key));
   const options = { now: flags.now, limits: limitsFrom(flags), bigIntegers: "bigint" } as const;
   let result: CallResult;
   try {
@@ -130,12 +131,12 @@ function passOn(
 }
 
 async function replay(path: string, receipt: string, flags: ReplayFlags): Promise<void> {
-  refuseSharedInput(path, receipt, flags.input, flags.ed25519PublicKey);
+  refuseSharedInput(path, receipt, flags.input);
   const report = await localHost().replay(
     await readAgentFile(path),
     await readPayload(flags.input),
     await (isReceiptId(receipt) ? storedReceipt(receipt) : readInput(receipt, MAX_RECEIPT_BYTES)),
-    { publicKey: await readKeyFile(flags.ed25519PublicKey), limits: limitsFrom(flags) },
+    { publicKey: readOptionalKey(flags.ed25519PublicKey), limits: limitsFrom(flags) },
   );
   if (!report.confirmed) process.exitCode = EXIT_REFUSED;
   if (flags.json) return printJson(report);
@@ -161,10 +162,6 @@ function localHost(signingKey?: Uint8Array): Host {
 
 function readPayload(path: string): Promise<Uint8Array> {
   return readInput(path, maxPayloadText(HIGHEST_LIMITS.payloadBytes));
-}
-
-async function readKeyFile(path: string | undefined): Promise<Uint8Array | undefined> {
-  return path === undefined ? undefined : readInput(path, 4096);
 }
 
 async function storedReceipt(id: string): Promise<Receipt> {

@@ -4,7 +4,7 @@ import { pack } from "../../../sdk/capsule/pack.ts";
 import { openReceiver, type VerifyOptions } from "../../../sdk/receiver/receiver.ts";
 import { Root } from "../../mcp/root.ts";
 import { createMcpServer } from "../../mcp/server.ts";
-import { readKeyFile } from "../../node/trust-files.ts";
+import { readOptionalKey } from "../../node/trust-files.ts";
 import { addFetchFlags, type FetchFlags, fetcherFor } from "../fetch-flags.ts";
 import { ampouleHome } from "../home.ts";
 import { engineName } from "../input.ts";
@@ -46,7 +46,7 @@ async function serve(flags: Flags): Promise<void> {
   const { signEd25519Key: keyFile, signatureKeyId: keyId, createdBy } = flags;
   const checks = async (): Promise<VerifyOptions> =>
     receiverOptions(flags, await policyFrom(flags));
-  const signingKey = keyFile === undefined ? undefined : readKeyFile(keyFile);
+  const signingKey = readOptionalKey(keyFile);
   const signing = { signingKey, keyId, createdBy, engine: engineName() };
   // A bad key or policy is for whoever starts the server to see, not for the model.
   await Promise.all([openReceiver(await checks()), pack([], signing)]);

@@ -9,7 +9,7 @@ import { fromUtf8 } from "../../../sdk/engine/bytes.ts";
 import { effectivePolicy } from "../../../sdk/trust/policy.ts";
 import { checkDistinct } from "../../node/files.ts";
 import { packReport, packTree } from "../../node/pack.ts";
-import { readKeyFile } from "../../node/trust-files.ts";
+import { readKeyFile, readOptionalKey } from "../../node/trust-files.ts";
 import {
   engineName,
   parseCount,
@@ -158,7 +158,7 @@ async function packInput(path: string, flags: Flags): Promise<Packed> {
 function optionsFrom(flags: Flags): PackOptions {
   return {
     compression: flags.compression,
-    signingKey: flags.signEd25519Key === undefined ? undefined : readKeyFile(flags.signEd25519Key),
+    signingKey: readOptionalKey(flags.signEd25519Key),
     hmacKey: secretFrom(flags.signKeyEnv, "signature key"),
     keyId: flags.signatureKeyId,
     inlinePublicKey: flags.inlinePublicKey,

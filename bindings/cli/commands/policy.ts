@@ -1,20 +1,10 @@
 import type { Command } from "commander";
 import { canonicalJson, SpelledNumber } from "../../../sdk/capsule/json.ts";
 import { CI_POLICY, effectivePolicy, type Policy } from "../../../sdk/trust/policy.ts";
+import { MAX_REDIRECTS, settingsFrom } from "../../node/fetch/options.ts";
 import { writeWhole } from "../../node/files.ts";
 import { examples, printFields, printJson, printText } from "../output.ts";
 import { policyFrom } from "../receiver-flags.ts";
-
-/** What fetching does without flags. A policy file cannot change it. */
-const FETCH_POLICY = {
-  allowed_schemes: ["http", "https"],
-  block_private_networks: true,
-  follow_redirects: false,
-  max_download_bytes: 32 * 2 ** 20,
-  max_redirects: 3,
-  resumable_supported: true,
-  timeout_seconds: new SpelledNumber("15.0"),
-};
 
 export function define(command: Command): void {
   command.addHelpText(
@@ -50,7 +40,7 @@ async function show(flags: { policy?: string; json?: boolean }): Promise<void> {
       policy_source: source,
       policy_path: flags.policy ?? null,
       effective_policy: policy,
-      fetch_policy: FETCH_POLICY,
+      fetch_policy: fetchPolicy(),
     });
     return;
   }
@@ -59,6 +49,20 @@ async function show(flags: { policy?: string; json?: boolean }): Promise<void> {
     ["policy path", flags.policy],
   ]);
   printText(indented(policy));
+}
+
+/** What fetching does without flags. A policy file cannot change it. */
+function fetchPolicy(): object {
+  const { allowPrivateNetwork, maxRedirects, maxBytes, timeoutMs } = settingsFrom({});
+  return {
+    allowed_schemes: ["http", "https"],
+    block_private_networks: !allowPrivateNetwork,
+    follow_redirects: maxRedirects > 0,
+    max_download_bytes: maxBytes,
+    max_redirects: MAX_REDIRECTS,
+    resumable_supported: true,
+    timeout_seconds: new SpelledNumber((timeoutMs / 1000).toFixed(1)),
+  };
 }
 
 function init({

@@ -1,4 +1,6 @@
 /** Turns the arguments of `runtime admit` into a runtime, and lays it out for the owner's choice. */
+
+import { MAX_FILE_BYTES } from "../../../sdk/agent/format.ts";
 import { fillSystemPrompt, parseAgent } from "../../../sdk/agent/index.ts";
 import { isJsonObject, parseJson } from "../../../sdk/capsule/json.ts";
 import { decodeText } from "../../../sdk/engine/text.ts";
@@ -11,8 +13,6 @@ import { capabilityOf, capabilityRuntime, modelRuntime } from "../../../sdk/vaul
 import { readInput } from "../input.ts";
 import { quoted } from "./report.ts";
 import { localRegistry } from "./unlock.ts";
-
-const MAX_FILE_BYTES = 16 * 1024 * 1024;
 
 export interface OfferOptions {
   model?: string;

@@ -5,9 +5,9 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { memberOf, passphrase, passphraseCost } from "../../../sdk/vault/testing/world.ts";
 import { ampoule, commandPath } from "../../../testing/cli.ts";
 import { scratch } from "../../../testing/scratch.ts";
+import { memberOf, passphrase, passphraseCost } from "../../../testing/vault/world.ts";
 import { createVaultIn, modelRuntime } from "../../node/vault/index.ts";
 import { addIdentity } from "../vault/identities.ts";
 

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { describeContract } from "../../../sdk/coordinator/testing/contract.ts";
+import { describeContract } from "../../../testing/coordinator/contract.ts";
 import { embedCoordinator, openSqlite } from "./index.ts";
 
 describeContract("embedded", async (quotas) => {

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { letter, refusal } from "../../../sdk/coordinator/testing/contract.ts";
 import { utf8 } from "../../../sdk/engine/bytes.ts";
+import { letter, refusal } from "../../../testing/coordinator/contract.ts";
 import { scratch } from "../../../testing/scratch.ts";
 import { openCoordinator, openSqlite } from "./index.ts";
 

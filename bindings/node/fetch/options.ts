@@ -1,5 +1,6 @@
 import { checkOptions, type OptionKinds } from "../../../sdk/capsule/options.ts";
 import { AmpouleError } from "../../../sdk/errors/index.ts";
+import { MAX_TEXT_BYTES } from "../../../sdk/receiver/text.ts";
 import { type HostPattern, hostPattern } from "./hosts.ts";
 
 /** How far one download has come. */
@@ -63,6 +64,7 @@ const OPTIONS: OptionKinds<FetchOptions> = {
   resolve: "function",
 };
 const MAX_TIMER_MS = 2 ** 31 - 1;
+export const MAX_REDIRECTS = 3;
 
 export function settingsFrom(options: FetchOptions): Settings {
   checkOptions(options, OPTIONS);
@@ -72,9 +74,13 @@ export function settingsFrom(options: FetchOptions): Settings {
     allowsHost: (url) =>
       (allowed?.some((matches) => matches(url)) ?? true) && !denied.some((matches) => matches(url)),
     allowPrivateNetwork: options.allowPrivateNetwork === true,
-    maxRedirects: options.followRedirects === true ? 3 : 0,
+    maxRedirects: options.followRedirects === true ? MAX_REDIRECTS : 0,
     bearer: options.bearer && readBearer(options.bearer),
-    maxBytes: inRange("the size limit, in bytes,", options.maxBytes ?? 32 * 2 ** 20, 512 * 2 ** 20),
+    maxBytes: inRange(
+      "the size limit, in bytes,",
+      options.maxBytes ?? 32 * 2 ** 20,
+      MAX_TEXT_BYTES,
+    ),
     timeoutMs: inRange("the timeout, in ms,", options.timeoutMs ?? 15_000, MAX_TIMER_MS),
     deadlineMs: inRange("the deadline, in ms,", options.deadlineMs ?? 300_000, MAX_TIMER_MS),
     resolve: options.resolve ?? resolveWithSystem,

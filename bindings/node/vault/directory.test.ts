@@ -1,8 +1,8 @@
 import { cpSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { memberOf, outcome, passphrase, passphraseCost } from "../../../sdk/vault/testing/world.ts";
 import { scratch } from "../../../testing/scratch.ts";
+import { memberOf, outcome, passphrase, passphraseCost } from "../../../testing/vault/world.ts";
 import { openSqlite } from "../sqlite.ts";
 import { saveBackup } from "./backup-file.ts";
 import { createVaultIn, openVaultIn, recoverVaultIn } from "./index.ts";

@@ -1,5 +1,5 @@
 import { compress, decompress, init } from "@bokuweb/zstd-wasm";
-import { bytes, frame, rawBlock } from "../../../sdk/engine/testing/zstd-frames.ts";
+import { bytes, frame, rawBlock } from "../../../testing/engine/zstd-frames.ts";
 
 await init();
 

@@ -3,7 +3,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { root } from "#harness";
-import { PACKINGS } from "../../../sdk/receiver/testing/python-inputs.ts";
+import { PACKINGS } from "../../../testing/receiver/python-inputs.ts";
 import { openWorkspace } from "./workspace.ts";
 
 const { theirs, read, close } = await openWorkspace();

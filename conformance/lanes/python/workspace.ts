@@ -2,8 +2,8 @@
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { ENVIRONMENT, FILES } from "../../../sdk/receiver/testing/python-inputs.ts";
 import { ampoule } from "../../../testing/cli.ts";
+import { ENVIRONMENT, FILES } from "../../../testing/receiver/python-inputs.ts";
 import { startPeer } from "./peer.ts";
 
 export async function openWorkspace() {

@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { failureOf } from "../../../testing/agent/agents.ts";
 import { describeVectors, vectorPath } from "../../../testing/vectors.ts";
-import { failureOf } from "../testing/agents.ts";
 import { compileContract } from "./index.ts";
 
 const accepts = async (schema, value) => (await compileContract(schema))(value) === undefined;

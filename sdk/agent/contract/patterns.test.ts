@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { failureOf } from "../testing/agents.ts";
+import { failureOf } from "../../../testing/agent/agents.ts";
 import { compileContract } from "./index.ts";
 
 const numRuns = Number(process.env.AMPOULE_PATTERN_RUNS ?? 100);

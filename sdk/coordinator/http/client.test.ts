@@ -2,11 +2,11 @@ import { randomUUID } from "node:crypto";
 import fc from "fast-check";
 import { afterEach, expect, test, vi } from "vitest";
 import { openSqlite } from "../../../bindings/node/sqlite.ts";
+import { letter, refusal } from "../../../testing/coordinator/contract.ts";
 import { generateSigningKeys } from "../../capsule/keys.ts";
 import { utf8 } from "../../engine/bytes.ts";
 import { deliver } from "../deliver.ts";
 import { connectCoordinator, createCoordinatorHandler, registerVault } from "../index.ts";
-import { letter, refusal } from "../testing/contract.ts";
 import { decodeFrame, encodeFrame } from "./frame.ts";
 
 const url = "https://coordinator.test";

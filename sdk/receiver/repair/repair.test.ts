@@ -1,9 +1,16 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import {
+  codeOf,
+  handMade,
+  noise,
+  refusal,
+  sha256,
+  signer,
+} from "../../../testing/receiver/capsules.ts";
+import { CARRIERS, LOSSY, REVERSIBLE } from "../../../testing/receiver/channels.ts";
 import { describeVectors, readVector } from "../../../testing/vectors.ts";
 import { ingest, pack, scan, verify } from "../../index.ts";
-import { codeOf, handMade, noise, refusal, sha256, signer } from "../testing/capsules.ts";
-import { CARRIERS, LOSSY, REVERSIBLE } from "../testing/channels.ts";
 
 const sender = await signer("build agent");
 const RUNS = Number(process.env.AMPOULE_RUNS ?? 3);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { memoryDatabase } from "../testing/world.ts";
+import { memoryDatabase } from "../../../testing/vault/world.ts";
 import { migrate, storedFormat } from "./schema.ts";
 
 const first = (sql) => sql.run("CREATE TABLE notes AS SELECT 'kept' AS text");

@@ -1,12 +1,12 @@
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { createWorld } from "../../../testing/vault/world.ts";
 import { addCapability, createAgent } from "../../agent/index.ts";
 import { AmpouleError } from "../../errors/index.ts";
 import { createSandbox } from "../../sandbox/index.ts";
 import { createClient } from "../client.ts";
 import { capabilityRuntime } from "../runtimes.ts";
-import { createWorld } from "../testing/world.ts";
 import { capabilityHarness, combineHarnesses, runNextJob, runWorker } from "./index.ts";
 
 const done = { output: "done", receipt: { by: "test" } };

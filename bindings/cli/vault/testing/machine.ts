@@ -4,9 +4,9 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { expect, onTestFinished } from "vitest";
-import { passphrase, passphraseCost } from "../../../../sdk/vault/testing/world.ts";
 import { ampoule, commandPath } from "../../../../testing/cli.ts";
 import { scratch } from "../../../../testing/scratch.ts";
+import { passphrase, passphraseCost } from "../../../../testing/vault/world.ts";
 import { createIdentity, createVaultIn } from "../../../node/vault/index.ts";
 
 /** One person's machine: a home of its own, and the built command. Words are split at spaces. */

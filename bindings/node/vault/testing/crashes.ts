@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import fc from "fast-check";
 import { expect } from "vitest";
-import { memberOf, passphrase } from "../../../../sdk/vault/testing/world.ts";
+import { memberOf, passphrase } from "../../../../testing/vault/world.ts";
 import { openVaultIn } from "../index.ts";
 import { createStoredWorld } from "./stored-world.ts";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { memberOf, passphrase, passphraseCost } from "../../../../sdk/vault/testing/world.ts";
 import { scratch } from "../../../../testing/scratch.ts";
+import { memberOf, passphrase, passphraseCost } from "../../../../testing/vault/world.ts";
 import { createIdentity, createVaultIn } from "../index.ts";
 
 /** A vault in a scratch directory, with its keeper and a local worker. */

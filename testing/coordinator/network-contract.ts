@@ -1,13 +1,13 @@
 /** What a coordinator on a network must do besides. */
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { announce } from "../../../testing/announce.ts";
-import { generateSigningKeys } from "../../capsule/keys.ts";
-import { utf8 } from "../../engine/bytes.ts";
-import { deliver } from "../deliver.ts";
-import { connectCoordinator, registerVault } from "../http/client.ts";
-import { requestSigner } from "../http/signature.ts";
-import { retrying } from "../retry.ts";
+import { generateSigningKeys } from "../../sdk/capsule/keys.ts";
+import { deliver } from "../../sdk/coordinator/deliver.ts";
+import { connectCoordinator, registerVault } from "../../sdk/coordinator/http/client.ts";
+import { requestSigner } from "../../sdk/coordinator/http/signature.ts";
+import { retrying } from "../../sdk/coordinator/retry.ts";
+import { utf8 } from "../../sdk/engine/bytes.ts";
+import { announce } from "../announce.ts";
 import { describeContract, enrolledVault, letter, MIB, refusal } from "./contract.ts";
 
 export const OPERATOR_TOKEN = "an operator's tøken";

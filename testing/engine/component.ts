@@ -1,10 +1,10 @@
 import { createCipheriv } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { Core } from "../core.ts";
-import { createEngines } from "../index.ts";
+import { Core } from "../../sdk/engine/core.ts";
+import { createEngines } from "../../sdk/engine/index.ts";
 
 export const coreBinary = () =>
-  readFileSync(new URL("../generated/core.core.wasm", import.meta.url));
+  readFileSync(new URL("../../sdk/engine/generated/core.core.wasm", import.meta.url));
 
 /** The `wasm` engine on an instance of its own, whose memory a test may read. */
 export function isolatedEngine(binary = coreBinary()) {

@@ -1,6 +1,6 @@
 // Programs that try the sandbox's limits and walls, with what each must come to on every host.
 
-import type { SandboxLimits } from "../types.ts";
+import type { SandboxLimits } from "../../sdk/sandbox/types.ts";
 
 export interface Program {
   name: string;

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { expect } from "vitest";
-import { ed25519PublicKey } from "../../capsule/ed25519.ts";
-import { AmpouleError, fingerprint } from "../../index.ts";
+import { ed25519PublicKey } from "../../sdk/capsule/ed25519.ts";
+import { AmpouleError, fingerprint } from "../../sdk/index.ts";
 
 export const sha256 = (data) => createHash("sha256").update(data).digest("hex");
 export const textOf = (file) => Buffer.from(file.data).toString();

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { type SampleKind, sample } from "./zstd-samples.ts";
 
-const folder = join(import.meta.dirname, "../fixtures/zstd");
+const folder = join(import.meta.dirname, "../../sdk/engine/fixtures/zstd");
 
 /** Frames that libzstd made, each with the content that it was given. */
 export const LIBZSTD_FRAMES = readdirSync(folder)

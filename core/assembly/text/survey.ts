@@ -19,6 +19,7 @@ const SHORTEST_LINE: u32 = 500;
 const MOST_WORDS: u32 = 2;
 
 const LF: u32 = 0x0a;
+const SPACE: u32 = 0x20;
 const PAD: u32 = 0x3d;
 /** A count of padding that disqualifies a run. */
 const SPOILED: u32 = 3;
@@ -69,6 +70,11 @@ export function read(text: usize, length: usize): void {
     let size = leadingSymbols(at, end);
     if (size > 0) {
       readSymbols(size);
+    } else if (first == SPACE && words > MOST_WORDS) {
+      endRun();
+      size = leadingShortWords(at, end);
+      byte += size;
+      character += size;
     } else if (first < 0x80) {
       size = 1;
       readCharacter(first, size);
@@ -93,6 +99,24 @@ function leadingSymbols(start: usize, end: usize): u32 {
   while (at < end && i8x16.all_true(symbolLanes(v128.load(at)))) at += 16;
   const rest = ctz(~i8x16.bitmask(symbolLanes(v128.load(at))));
   return u32(min(at + usize(rest), end) - start);
+}
+
+/**
+ * From one space to a later one, over words of ASCII that fit in a vector. In a line that is not
+ * dense, such words hold nothing to report.
+ * @inline
+ */
+function leadingShortWords(space: usize, end: usize): u32 {
+  let at = space + 1;
+  while (at + 16 <= end) {
+    const bytes = v128.load(at);
+    const others = ~i8x16.bitmask(between(bytes, 0x20, 0x7e));
+    const beforeOthers = (others & -others) - 1;
+    const spaces = i8x16.bitmask(i8x16.eq(bytes, i8x16.splat(0x20))) & beforeOthers;
+    if (spaces == 0) break;
+    at += usize(32 - clz(spaces));
+  }
+  return u32(at - space);
 }
 
 /** @inline */

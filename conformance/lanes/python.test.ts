@@ -5,6 +5,7 @@ import { frameworkReport } from "ampoule";
 import { ingestToDirectory } from "ampoule/node";
 import { afterAll, describe, expect, onTestFinished, test } from "vitest";
 import { file, startServer } from "../../bindings/node/fetch/testing/server.ts";
+import { handMadeBundle } from "../../testing/receiver/capsules.ts";
 import { KEYS, PACKINGS } from "../../testing/receiver/python-inputs.ts";
 import { openWorkspace } from "./python/workspace.ts";
 
@@ -257,6 +258,16 @@ describe("ingest agrees on", () => {
     ingest(
       withHeader(sealed, "created_by", "other") + withHeader(sealed, "encryption_nonce"),
       "--encryption-key-env AES_KEY",
+    ));
+
+  // The package's scanner counts these as valid.
+  test("bundles without a manifest that are not what they say", () =>
+    ingest(
+      [{ size: 2 }, { sha256: "0".repeat(64) }]
+        .map((change) => handMadeBundle(["x"], (file) => ({ ...file, ...change })))
+        .join(""),
+      "",
+      "scan_report",
     ));
 
   // Our scanner also judges signatures, so its report is left out of the next tests.

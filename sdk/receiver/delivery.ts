@@ -53,7 +53,14 @@ export class Delivery {
       return Object.assign(place, unpacked, verification);
     } catch (error) {
       if (!(error instanceof AmpouleError)) throw error;
-      return { ...place, status: "invalid", ...describeRefusal(error, UNKNOWN) };
+      // Without a manifest to check, the Python package first reads a bundle when it unpacks it.
+      const isUnpacking =
+        error.code === "BUNDLE_INVALID" && !sighting.examination.envelope?.manifest;
+      return {
+        ...place,
+        status: "invalid",
+        ...describeRefusal(error, isUnpacking ? UNPACK : UNKNOWN),
+      };
     }
   }
 

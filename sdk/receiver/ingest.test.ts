@@ -90,6 +90,13 @@ test.each([
     handMade("x", { payload_sha256: sha256("y") }),
   ],
   ["unpack", "UNPACK_FAILED", "PATH_UNSAFE", handMadeBundle(["../x"])],
+  [
+    "unpack",
+    "UNPACK_FAILED",
+    "BUNDLE_INVALID",
+    handMadeBundle(["x"], (file) => ({ ...file, size: 2 })),
+  ],
+  ["unknown", "UNKNOWN_ERROR", "PATH_COLLISION", handMadeBundle(["x", "x/y"])],
   ["unknown", "UNKNOWN_ERROR", "DECOMPRESSION_FAILED", handMade("x", { compression: "zstd" })],
 ])("a refusal at %s is %s, and more finely %s", async (stage, reason_code, error_code, text) => {
   const result = await ingest(text + one);

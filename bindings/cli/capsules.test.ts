@@ -187,3 +187,15 @@ test("the starting policy leaves a given key mandatory", async () => {
   expect((await run("verify - --policy policy.json --key-env SECRET", options)).code).toBe(2);
   expect((await run("policy init --ci --out policy.json")).stderr).toContain("already exists");
 });
+
+test("under --json, a refusal is JSON with its code", async () => {
+  const { run } = workspace({ "cut.txt": plain.slice(0, -40) });
+  for (const [line, code] of [
+    ["verify cut.txt --json", "CAPSULE_TRUNCATED"],
+    ["agent check absent.agent --json", "FILE_SYSTEM"],
+  ]) {
+    const result = await run(line);
+    expect(result).toMatchObject({ code: 2, stdout: "" });
+    expect(JSON.parse(result.stderr)).toMatchObject({ error: { code } });
+  }
+});

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
+import { canonicalJson } from "../../sdk/capsule/json.ts";
 import { AmpouleError } from "../../sdk/errors/index.ts";
 import { EXIT_REFUSED, explained, note, printable } from "./output.ts";
 import { writeStdout } from "./stdout.ts";
@@ -44,12 +45,17 @@ const COMMANDS = {
   },
 };
 
+let wantsJson = false;
+
 async function run(args: string[]): Promise<void> {
   const program = new Command("ampoule")
     .description("Safe handoffs between AI agents")
     .version(version)
     .enablePositionalOptions()
     .exitOverride()
+    .hook("preAction", (_, action) => {
+      wantsJson = action.optsWithGlobals().json === true;
+    })
     .configureOutput({
       writeOut: writeStdout,
       outputError: (text, write) => write(text.replace(/[^\n]+/g, printable)),
@@ -71,7 +77,8 @@ function fail(error: unknown): void {
   process.exitCode = EXIT_REFUSED;
   if (error instanceof CommanderError) return;
   if (!(error instanceof AmpouleError)) throw error;
-  note(explained(error.message, error.hint));
+  const { code, message, hint = null } = error;
+  note(wantsJson ? canonicalJson({ error: { code, message, hint } }) : explained(message, hint));
 }
 
 run(process.argv.slice(2)).catch(fail);

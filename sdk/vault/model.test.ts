@@ -418,7 +418,12 @@ test("the eight rules hold after every step of a random history", {
   onTestFinished(() => vi.useRealTimers());
   const run = new Run();
   await run.start();
-  for (let count = 1; count <= STEPS; count++) {
+  const unreached = () =>
+    ["accept", "draft refused", "open refused", "commit refused"].filter(
+      (name) => !run.tally[name],
+    );
+  // Some seeds take longer to get a job all the way.
+  for (let count = 1; count <= (unreached().length > 0 ? 10 * STEPS : STEPS); count++) {
     const name = nextStep(run);
     let doing = name;
     run.seen = {};
@@ -435,6 +440,5 @@ test("the eight rules hold after every step of a random history", {
     }
   }
   await run.world.vault.check();
-  const reached = ["accept", "draft refused", "open refused", "commit refused"];
-  expect(Object.keys(run.tally)).toEqual(expect.arrayContaining(reached));
+  expect(unreached()).toEqual([]);
 });

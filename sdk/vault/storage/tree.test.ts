@@ -69,7 +69,11 @@ test("the tree is an ordered map through splits, removals and reopening, and lea
 });
 
 test("two connections that take turns at small edits see one map, in the head or in pages", async () => {
-  const edit = fc.tuple(fc.nat(1), fc.nat(150), fc.option(fc.nat(400), { freq: 3 }));
+  const edit = fc.tuple(
+    fc.nat(1),
+    fc.nat(150),
+    fc.option(fc.integer({ min: 300, max: 600 }), { freq: 3 }),
+  );
   const property = fc.asyncProperty(
     fc.array(edit, { minLength: 200, maxLength: 300 }),
     async (edits) => {

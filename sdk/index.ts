@@ -12,7 +12,7 @@ export type { Manifest } from "./capsule/manifest.ts";
 export { type PackInput, type PackOptions, pack } from "./capsule/pack.ts";
 export { type Channel, type SplitOptions, split } from "./capsule/parts/split.ts";
 export type { CapsuleFile } from "./capsule/payload.ts";
-export { generateIdentity, type Identity, recipientOf } from "./capsule/recipients.ts";
+export { generateIdentity, type RecipientKeys, recipientOf } from "./capsule/recipients.ts";
 export type { EngineName } from "./engine/index.ts";
 export { AmpouleError, type ErrorCode } from "./errors/index.ts";
 export { type AuditEvent, auditEvent } from "./receiver/audit.ts";

@@ -4,11 +4,11 @@ import { join } from "node:path";
 import {
   type Coordinator,
   connectCoordinator,
-  openCoordinator,
   registerVault,
   serveCoordinator,
 } from "ampoule/coordinator";
 import { assert, assertBytes, assertRefuses, test } from "#suite";
+import { openCoordinator } from "../../bindings/node/coordinator/embedded.ts";
 import { generateSigningKeys } from "../../sdk/capsule/keys.ts";
 
 async function inScratch(work: (directory: string) => Promise<void>): Promise<void> {

@@ -16,7 +16,7 @@ const MAX_RECIPIENTS = 64;
 const WRAPPED_BYTES = 80;
 
 /** A key pair for receiving encrypted capsules. Each half is the text of its key file. */
-export interface Identity {
+export interface RecipientKeys {
   /** The secret half, which opens capsules. */
   identity: string;
   /** The public half, which senders encrypt to. */
@@ -24,7 +24,7 @@ export interface Identity {
 }
 
 /** Makes an X25519 key pair. Give the `recipient` to senders and keep the `identity` secret. */
-export async function generateIdentity(): Promise<Identity> {
+export async function generateIdentity(): Promise<RecipientKeys> {
   const privateKey = randomBytes(32);
   return {
     identity: await formatKey("identity", privateKey),

@@ -5,7 +5,7 @@ import { pkcs8, type X25519Pair } from "../engine/curves.ts";
 import type { Engine } from "../engine/index.ts";
 import { Memo } from "../engine/memo.ts";
 
-/** Importing costs more than a key agreement. These cannot be read back, and go by their digest. */
+/** Importing costs more than a key agreement. These go by the digest of their secret. */
 const remembered = /* @__PURE__ */ new Memo<X25519Pair>(8);
 
 export function generateKeyPair(): Promise<X25519Pair> {

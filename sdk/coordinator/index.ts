@@ -9,4 +9,13 @@ export type { CoordinatorHandler } from "./http/routes.ts";
 export { createCoordinatorHandler, type HandlerOptions, type RequestEvent } from "./http/server.ts";
 export type { Quotas } from "./quotas.ts";
 export type { Sql, SqlValue } from "./sql.ts";
-export type * from "./types.ts";
+export type {
+  ClaimOptions,
+  Coordinator,
+  CoordinatorStatus,
+  Lease,
+  Letter,
+  LogEntry,
+  Update,
+  WaitOptions,
+} from "./types.ts";

@@ -7,7 +7,7 @@ export interface Ed25519Signer {
   sign(message: Uint8Array): Promise<Uint8Array>;
 }
 
-/** An imported secret, which cannot be read back. */
+/** An imported secret. */
 export interface X25519Pair {
   readonly publicKey: Uint8Array;
   /** For a key of small order, some hosts give zeros and others throw. */

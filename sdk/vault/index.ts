@@ -7,7 +7,7 @@
 export { type Client, type ClientOptions, createClient } from "./client.ts";
 export type { VaultEvent } from "./events.ts";
 export { type Card, createIdentity, type Identity, type VaultCard } from "./identity.ts";
-export type { Command, Draft, Op, Operations, Reply } from "./operations.ts";
+export type { Command, Draft, Op, Reply } from "./operations.ts";
 export {
   type RecoverOptions,
   type Recovery,

@@ -4,7 +4,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { utf8 } from "../../../sdk/engine/bytes.ts";
 import { letter, refusal } from "../../../testing/coordinator/contract.ts";
 import { scratch } from "../../../testing/scratch.ts";
-import { openCoordinator, openSqlite } from "./index.ts";
+import { openCoordinator } from "./embedded.ts";
+import { openSqlite } from "./index.ts";
 
 const VAULT = Buffer.alloc(32, 1).toString("base64");
 const WORKER = Buffer.alloc(32, 2).toString("base64");

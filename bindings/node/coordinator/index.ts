@@ -1,5 +1,4 @@
 export * from "../../../sdk/coordinator/index.ts";
 export { openSqlite, type SqliteDatabase, type SqliteOptions } from "../sqlite.ts";
 export { connectCoordinator } from "./connect.ts";
-export { type FileCoordinator, openCoordinator } from "./embedded.ts";
 export { type RunningCoordinator, type ServeOptions, serveCoordinator } from "./serve.ts";

@@ -1,4 +1,4 @@
-export type { Attempt, WorkerParts } from "./attempt.ts";
+export type { Attempt } from "./attempt.ts";
 export { capabilityHarness } from "./capability.ts";
 export { combineHarnesses } from "./harnesses.ts";
 export {

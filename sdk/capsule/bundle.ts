@@ -8,7 +8,7 @@ import { canonicalJson, isCount, isJsonObject, type JsonObject, parseJson } from
 import type { ManifestFile } from "./manifest.ts";
 
 const BUNDLE_FORMAT = "agent-capsule-bundle-v0";
-export const MAX_FILES = 100_000;
+const MAX_FILES = 100_000;
 
 /** A file with the size and hash that were computed from it. */
 export interface HashedFile extends ManifestFile {

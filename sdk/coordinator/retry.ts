@@ -21,7 +21,7 @@ export function retryDelayMs(error: AmpouleError, failures: number): number {
   return Math.max(backoffMs(failures), Number(error.details.retryAfterMs ?? 0));
 }
 
-export function isTransient(error: unknown): error is AmpouleError {
+function isTransient(error: unknown): error is AmpouleError {
   const transient = ["COORDINATOR_UNAVAILABLE", "RATE_LIMITED", "REQUEST_NOT_FRESH"];
   return error instanceof AmpouleError && transient.includes(error.code);
 }

@@ -64,7 +64,7 @@ export async function split(
 }
 
 /** Refuses options that do not give exactly one usable limit. */
-export function limitOf({ maxChars, for: channel }: SplitOptions): number {
+function limitOf({ maxChars, for: channel }: SplitOptions): number {
   if ((maxChars === undefined) === (channel === undefined)) {
     throw new AmpouleError("INVALID_ARGUMENT", "give either a number of characters or a service");
   }

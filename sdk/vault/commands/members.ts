@@ -132,6 +132,6 @@ async function setStatus(
   return next;
 }
 
-export function toMember({ home_space_id: _, ...member }: MemberRow): Member {
+function toMember({ home_space_id: _, ...member }: MemberRow): Member {
   return member;
 }

@@ -89,7 +89,7 @@ export function addImport(module: Module, imported: string): number {
 }
 
 /** The index of a signature among the module's types, to which it is added if it is new. */
-export function typeIndex(module: Module, signature: Signature): number {
+function typeIndex(module: Module, signature: Signature): number {
   const known = module.types.indexOf(signature);
   return known >= 0 ? known : module.types.push(signature) - 1;
 }

@@ -8,6 +8,7 @@ import {
   verify,
 } from "ampoule";
 import { assert, assertBytes, assertRefuses, test } from "#suite";
+import { signEd25519 } from "../../sdk/capsule/ed25519.ts";
 import { CARRIERS, REVERSIBLE } from "../../testing/receiver/channels.ts";
 
 const SEED = Uint8Array.from({ length: 32 }, (_, index) => index);
@@ -118,16 +119,16 @@ test("the Python package's published capsules verify", async ({ engine, vectors 
   }
 });
 
-test("Ed25519 keys from the published seeds are the published ones", async ({
-  engine,
-  vectors,
-}) => {
+test("Ed25519 gives the published keys and signatures", async ({ engine, vectors }) => {
+  const none = new Uint8Array();
   for (const line of (await vectors.text("nist/ed25519-sign.input")).trim().split("\n")) {
-    const [signingKey, publicKey] = line
+    const [secret = none, publicKey, message = none, signed = none] = line
       .split(":")
       .map((field) =>
-        Uint8Array.from(field.slice(0, 64).match(/../g) ?? [], (pair) => Number.parseInt(pair, 16)),
+        Uint8Array.from(field.match(/../g) ?? [], (pair) => Number.parseInt(pair, 16)),
       );
+    const signingKey = secret.slice(0, 32);
+    assertBytes(await signEd25519(signingKey, message), signed.subarray(0, 64));
     const text = await pack({ data: line }, { engine, signingKey });
     assert.equal((await verify(text, { engine, publicKey })).signature.status, "trusted");
   }

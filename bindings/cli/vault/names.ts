@@ -119,7 +119,7 @@ export function only<Item extends { id: string }>(kind: string, name: string, fo
   const [first, second] = found;
   if (first && !second) return first;
   if (!first) {
-    const hint = `See \`ampoule ${kind} list\`.`;
+    const hint = `see \`ampoule ${kind} list\``;
     throw new AmpouleError("NOT_FOUND", `there is no ${kind} named "${name}"`, { hint });
   }
   const ids = found.slice(0, 10).map(({ id }) => shortId(id));

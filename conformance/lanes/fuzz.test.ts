@@ -201,14 +201,21 @@ describe("the envelope", () => {
   it("damaged capsules give the sender's bytes or an AmpouleError", PATIENCE, async () => {
     const { identity, recipient } = await generateIdentity();
     const seeds = await seedTexts(recipient);
+    const bundlePayload = Buffer.from(
+      (await pack(bundle, { engine })).split("\n").at(-3),
+      "base64",
+    );
     const keys = [{}, { hmacKey }, { encryptionKey }, { identities: [identity] }];
     const outcomes = await fuzz(4000, async (random) => {
       const text = mutate(random, seeds);
       const options = { ...pick(random, keys), engine };
       await inspect(text, options).catch(refusalOf);
       await scan([text], options).catch(refusalOf);
-      return verify(text, options).then(({ files }) => {
-        const isSent = ({ data }) => bundle.some((sent) => isSame(data, sent.data));
+      return verify(text, options).then(({ files, signature, manifest }) => {
+        // With neither, nothing vouches for the content type, so a bundle can become one file.
+        const isBare = signature.status === "unsigned" && !manifest;
+        const sent = [...bundle.map(({ data }) => data), ...(isBare ? [bundlePayload] : [])];
+        const isSent = ({ data }) => sent.some((bytes) => isSame(data, bytes));
         if (!files.every(isSent)) throw new Error("verify gives other bytes");
         return "verified";
       }, refusalOf);

@@ -33,7 +33,9 @@ export async function relinkAsCommonJs(
     dir: folder,
     format: "cjs",
     entryFileNames: "[name].cjs",
-    chunkFileNames: "[name].cjs",
+    // esbuild's hash is of the module before this step. Deno 2.9 tells a large CommonJS file from
+    // its last version by length alone, and would run the old code from its cache.
+    chunkFileNames: ({ name }) => `${name.replace(/-[A-Z\d]{8}$/, "")}-[hash].cjs`,
     dynamicImportInCjs: false,
     hoistTransitiveImports: false,
     manualChunks,

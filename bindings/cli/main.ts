@@ -2,6 +2,7 @@
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
 import { canonicalJson } from "../../sdk/capsule/json.ts";
+import { errorBody } from "../../sdk/errors/body.ts";
 import { AmpouleError } from "../../sdk/errors/index.ts";
 import { EXIT_REFUSED, explained, note, printable } from "./output.ts";
 import { writeStdout } from "./stdout.ts";
@@ -77,8 +78,7 @@ function fail(error: unknown): void {
   process.exitCode = EXIT_REFUSED;
   if (error instanceof CommanderError) return;
   if (!(error instanceof AmpouleError)) throw error;
-  const { code, message, hint = null } = error;
-  note(wantsJson ? canonicalJson({ error: { code, message, hint } }) : explained(message, hint));
+  note(wantsJson ? canonicalJson(errorBody(error)) : explained(error.message, error.hint));
 }
 
 run(process.argv.slice(2)).catch(fail);

@@ -9,6 +9,7 @@ import { callReport, type Host } from "../../sdk/agent/host.ts";
 import { canonicalJson } from "../../sdk/capsule/json.ts";
 import { invalidArgument } from "../../sdk/capsule/options.ts";
 import type { PackOptions } from "../../sdk/capsule/pack.ts";
+import { errorBody } from "../../sdk/errors/body.ts";
 import { AmpouleError } from "../../sdk/errors/index.ts";
 import type { VerifyOptions } from "../../sdk/receiver/receiver.ts";
 import { type CapsuleFetch, createReference } from "../../sdk/receiver/reference.ts";
@@ -158,7 +159,6 @@ async function answer(work: () => Promise<object>): Promise<CallToolResult> {
     return { content: asContent(await work()) };
   } catch (error) {
     if (!(error instanceof AmpouleError)) throw error;
-    const { code, message, hint = null } = error;
-    return { isError: true, content: asContent({ error: { code, message, hint } }) };
+    return { isError: true, content: asContent(errorBody(error)) };
   }
 }

@@ -4,6 +4,7 @@ import { type Engine, loadEngine } from "../engine/index.ts";
 import { AmpouleError } from "../errors/index.ts";
 import { fromBase64, toBase64 } from "./base64.ts";
 import { open, seal } from "./hpke.ts";
+import { KEY_BYTES } from "./keys.ts";
 import { formatKey, readKey } from "./recipient-keys.ts";
 import { importKeyPair } from "./x25519.ts";
 
@@ -47,7 +48,7 @@ export interface ContentKey {
 export async function newContentKey(
   recipients: readonly (string | Uint8Array)[],
 ): Promise<ContentKey> {
-  const key = randomBytes(32);
+  const key = randomBytes(KEY_BYTES);
   return { key, wrapped: await wrapContentKey(key, recipients) };
 }
 

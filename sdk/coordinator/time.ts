@@ -34,7 +34,7 @@ export async function paced<Found>(
 }
 
 /** The longest delay that `setTimeout` honours. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
+export const MAX_TIMER_MS: number = 2 ** 31 - 1;
 
 /**
  * Runs `work` with a signal that fires with the caller's, or after `ms`; `work` may restart the

@@ -3,7 +3,7 @@ import { type ContentKey, newContentKey } from "../capsule/recipients.ts";
 const MAX_SPARES = 64;
 
 /**
- * Wrapping a content key is half the work of sealing a message, and needs nothing of the message.
+ * Wrapping a content key is much of the work of sealing a message, and needs nothing of the message.
  * So the next one for a recipient is made while the other side is busy with the last.
  */
 export class ContentKeys {

@@ -1,4 +1,5 @@
 import { canonicalJson } from "../capsule/json.ts";
+import { errorBody } from "../errors/body.ts";
 import { AmpouleError, type ErrorCode } from "../errors/index.ts";
 
 /** Any other code is a verdict on what was sent, which is a 422. */
@@ -53,8 +54,4 @@ export function wrongMethod(allow: string): Response {
   return json(errorBody(new AmpouleError("NO_SUCH_ROUTE", `this route takes ${allow}`)), 405, {
     allow,
   });
-}
-
-function errorBody({ code, message, hint }: AmpouleError): object {
-  return { error: { code, message, hint: hint ?? null } };
 }

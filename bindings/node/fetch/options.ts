@@ -1,4 +1,5 @@
 import { checkOptions, type OptionKinds } from "../../../sdk/capsule/options.ts";
+import { MAX_TIMER_MS } from "../../../sdk/coordinator/time.ts";
 import { AmpouleError } from "../../../sdk/errors/index.ts";
 import { MAX_TEXT_BYTES } from "../../../sdk/receiver/text.ts";
 import { type HostPattern, hostPattern } from "./hosts.ts";
@@ -63,7 +64,6 @@ const OPTIONS: OptionKinds<FetchOptions> = {
   signal: "object",
   resolve: "function",
 };
-const MAX_TIMER_MS = 2 ** 31 - 1;
 export const MAX_REDIRECTS = 3;
 
 export function settingsFrom(options: FetchOptions): Settings {

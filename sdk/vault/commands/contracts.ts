@@ -1,6 +1,6 @@
 /** Holds a job's input and result to its runtime's terms, without running any of its code. */
 
-import { type Contract, compileContract } from "../../agent/contract/index.ts";
+import type { Contract } from "../../agent/contract/index.ts";
 import { hashBytes } from "../../agent/digest.ts";
 import { utf8 } from "../../engine/bytes.ts";
 import { Memo } from "../../engine/memo.ts";
@@ -50,9 +50,10 @@ async function contractBreach(
   side: "inputSchema" | "outputSchema",
   json: Uint8Array,
 ): Promise<string | undefined> {
-  const check = await contracts.get(`${digest} ${side}`, async () =>
-    compileContract((await capabilityOf(bundle)).artifact.contract[side]),
-  );
+  const check = await contracts.get(`${digest} ${side}`, async () => {
+    const { compileContract } = await import("../../agent/contract/index.ts");
+    return compileContract((await capabilityOf(bundle)).artifact.contract[side]);
+  });
   try {
     const breach = check(decodeJson(json, "bigint"));
     return breach && `${breach.path} ${breach.message}`;

@@ -6,6 +6,8 @@ import { PROFILE } from "../profile.ts";
 
 const NONCE_BYTES = 12;
 const TAG_BYTES = 16;
+/** What comes before the ciphertext, and tells one sealed value from every other. */
+export const MARK_BYTES: number = NONCE_BYTES + TAG_BYTES;
 
 /** An independent key for one purpose. */
 export async function deriveKey(secret: Uint8Array, purpose: string): Promise<Uint8Array> {
@@ -38,10 +40,12 @@ export class Cipher {
 
   /** Undefined unless this key sealed exactly these bytes under this label. */
   async open(label: string, sealed: unknown): Promise<Uint8Array | undefined> {
-    const start = NONCE_BYTES + TAG_BYTES;
-    if (!(sealed instanceof Uint8Array) || sealed.length < start) return undefined;
-    const [nonce, tag] = [sealed.subarray(0, NONCE_BYTES), sealed.subarray(NONCE_BYTES, start)];
-    return this.#engine.open(this.#key, nonce, utf8(label), sealed.subarray(start), tag);
+    if (!(sealed instanceof Uint8Array) || sealed.length < MARK_BYTES) return undefined;
+    const [nonce, tag] = [
+      sealed.subarray(0, NONCE_BYTES),
+      sealed.subarray(NONCE_BYTES, MARK_BYTES),
+    ];
+    return this.#engine.open(this.#key, nonce, utf8(label), sealed.subarray(MARK_BYTES), tag);
   }
 
   sealJson(label: string, value: unknown): Promise<Uint8Array> {

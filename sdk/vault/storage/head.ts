@@ -1,10 +1,8 @@
 /** The one row that says what the vault holds: the root of its pages, and the rows set since. */
 import type { Sql } from "../../coordinator/sql.ts";
-import { type Cipher, damaged } from "./cipher.ts";
+import { type Cipher, damaged, MARK_BYTES } from "./cipher.ts";
 import { edit, type LoadPage, type Subtree } from "./tree.ts";
 
-/** A sealed head's nonce and tag, which tell it from every other. */
-const MARK_BYTES = 28;
 /** Sealing this much again with each transaction costs less than sealing the pages that it edits. */
 const MAX_RECENT_CHARACTERS = 8192;
 

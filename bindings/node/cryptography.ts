@@ -20,6 +20,17 @@ export function nodeCryptography(): HostCryptography {
       return plain(hash.digest());
     },
 
+    streamSha256() {
+      const hash = crypto().createHash("sha256");
+      return {
+        update: (piece) => void hash.update(piece),
+        end() {
+          const digest = plain(hash.digest());
+          return async () => digest;
+        },
+      };
+    },
+
     sha256OnThread() {
       thread ??= new HashThread();
       return thread.begin();

@@ -4,7 +4,7 @@
  * many were hashed, and a third at how many the first thread wants to be woken.
  */
 import { Buffer } from "node:buffer";
-import type { Sha256Stream } from "../../sdk/engine/platform.ts";
+import type { PendingDigest, Sha256Stream } from "../../sdk/engine/platform.ts";
 
 const SLOTS = 128;
 const SLOT_BYTES = 48 * 1024;
@@ -47,7 +47,7 @@ for (let hashed = 0; ; ) {
  * It never keeps the process alive. The calling thread may block on it, but for no longer than it
  * would take to hash the ring itself.
  */
-export class HashThread {
+export class HashThread implements Sha256Stream {
   readonly #ring = Buffer.from(new SharedArrayBuffer(SLOTS * SLOT_BYTES));
   readonly #lengths = new Int32Array(new SharedArrayBuffer(4 * SLOTS));
   readonly #counters = new Int32Array(new SharedArrayBuffer(4 * 4));
@@ -72,27 +72,23 @@ export class HashThread {
     }
   }
 
-  /** Undefined while the thread is starting or busy. */
+  /** Undefined while the thread is starting or busy. It makes one hash at a time. */
   begin(): Sha256Stream | undefined {
     const backlog = (this.#written - Atomics.load(this.#counters, HASHED)) | 0;
     const hasStarted = Atomics.load(this.#counters, STARTED) === 1;
     if (!hasStarted || this.#isMidway || backlog > MAX_BACKLOG) return undefined;
     this.#isMidway = true;
-    return {
-      update: (piece) => {
-        for (let offset = 0; offset < piece.length; offset += SLOT_BYTES) {
-          this.#write(piece.subarray(offset, offset + SLOT_BYTES));
-        }
-      },
-      end: () => {
-        this.#isMidway = false;
-        const fetchDigest = this.#endHash();
-        return async () => fetchDigest();
-      },
-    };
+    return this;
   }
 
-  #endHash(): () => Uint8Array {
+  update(piece: Uint8Array): void {
+    for (let offset = 0; offset < piece.length; offset += SLOT_BYTES) {
+      this.#write(piece.subarray(offset, offset + SLOT_BYTES));
+    }
+  }
+
+  end(): PendingDigest {
+    this.#isMidway = false;
     const slot = this.#write(new Uint8Array());
     const written = this.#written;
     let digest: Uint8Array | undefined;
@@ -104,7 +100,7 @@ export class HashThread {
       return digest;
     };
     this.#unfetched.set(slot, fetchDigest);
-    return fetchDigest;
+    return async () => fetchDigest();
   }
 
   /** Returns the slot that it filled. */

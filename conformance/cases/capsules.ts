@@ -45,7 +45,7 @@ test("files survive every signature, compression and encryption", async ({ engin
   }
 });
 
-test("a long bundle is hashed before the component reads it in place", async ({ engine }) => {
+test("a long bundle opens, but not with a wrong hash", async ({ engine }) => {
   const data = pattern(600_000);
   const text = await pack([{ name: "a.bin", data }], { engine });
   assertBytes((await verify(text, { engine })).files[0].data, data);

@@ -24,12 +24,6 @@ const CHANGES: readonly [old: RegExp, replacement: string][] = [
     "new Uint8Array(bufferOf(memory0), $1, $2)",
   ],
 
-  // A bundle that was decoded in the component's memory is passed where it lies.
-  [
-    /(function readBundle\(arg0\) \{[^}]*?var ptr0 = )(realloc0[^;]*;[^;]*;\s*)(\(new Uint8Array[^;]*;)/g,
-    "$1val0.buffer === bufferOf(memory0) ? val0.byteOffset : $2if (val0.buffer !== bufferOf(memory0)) $3",
-  ],
-
   // A short string is encoded straight into memory, and not first into an array of its own.
   [
     /let buf = utf8Encoder\.encode\(s\);/g,

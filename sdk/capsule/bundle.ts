@@ -47,16 +47,22 @@ export function inTreeOrder<File extends { path: string }>(files: readonly File[
 const CONTENT_OPENS = '{"content_base64":"';
 const CONTENT_CLOSES = '","path":';
 
-/** The JSON around the files' contents: what comes before each, and then what ends the bundle. */
-function framing(files: readonly ManifestFile[], tree: Tree | undefined): string[] {
-  const pieces: string[] = [];
+/** The JSON around the files' contents, which is all ASCII. */
+interface Framing<File> {
+  beforeEach: { before: string; file: File }[];
+  /** It leaves the bundle's object open, for a tree to follow. */
+  afterLast: string;
+}
+
+export function framing<File extends ManifestFile>(files: readonly File[]): Framing<File> {
   let text = '{"files":[';
-  for (const { path, sha256, bytes } of files) {
-    pieces.push(`${text}${pieces.length > 0 ? "," : ""}${CONTENT_OPENS}`);
+  const beforeEach: Framing<File>["beforeEach"] = [];
+  for (const file of files) {
+    beforeEach.push({ before: `${text}${beforeEach.length > 0 ? "," : ""}${CONTENT_OPENS}`, file });
+    const { path, sha256, bytes } = file;
     text = `${CONTENT_CLOSES}${canonicalJson(path)},"sha256":"${sha256}","size":${bytes}}`;
   }
-  const treeMember = tree === undefined ? "" : `,"tree_v1":${canonicalJson(tree)}`;
-  return [...pieces, `${text}],"format":"${BUNDLE_FORMAT}"${treeMember}}`];
+  return { beforeEach, afterLast: `${text}],"format":"${BUNDLE_FORMAT}"` };
 }
 
 /** The bundle is hashed while it is written. `checkSize` may refuse it before that. */
@@ -66,23 +72,25 @@ export function writeBundle(
   engine: Engine,
   checkSize: (bytes: number) => void,
 ): { bundle: Uint8Array; digest: PendingDigest } {
-  const pieces = framing(files, tree);
-  const encoded = files.reduce((size, { bytes }) => size + encodedLength(bytes), 0);
-  const size = pieces.reduce((size, piece) => size + piece.length, encoded);
+  const { beforeEach, afterLast } = framing(files);
+  const ending = `${afterLast}${tree === undefined ? "" : `,"tree_v1":${canonicalJson(tree)}`}}`;
+  let size = ending.length;
+  for (const { before, file } of beforeEach) size += before.length + encodedLength(file.bytes);
   checkSize(size);
   const bundle = platform.allocateUnzeroed(size);
   const hash = engine.beginSha256(size);
   const encoder = new TextEncoder();
   let offset = 0;
   let hashed = 0;
-  for (const [index, piece] of pieces.entries()) {
-    offset += encoder.encodeInto(piece, bundle.subarray(offset)).written;
-    const file = files[index];
-    if (file) offset += engine.encodeBase64(file.data, bundle.subarray(offset)).length;
-    if (file && offset - hashed < WINDOW_SIZE) continue;
+  for (const { before, file } of beforeEach) {
+    offset += encoder.encodeInto(before, bundle.subarray(offset)).written;
+    offset += engine.encodeBase64(file.data, bundle.subarray(offset)).length;
+    if (offset - hashed < WINDOW_SIZE) continue;
     hash.update(bundle.subarray(hashed, offset));
     hashed = offset;
   }
+  encoder.encodeInto(ending, bundle.subarray(offset));
+  hash.update(bundle.subarray(hashed));
   return { bundle, digest: hash.end() };
 }
 

@@ -4,7 +4,7 @@ import { clip, grouped } from "../base/characters.ts";
 import { AmpouleError } from "../base/errors/index.ts";
 
 /** Also in core/assembly/capsule/bundle.ts, which holds a bundle that is read to it. */
-const MAX_FILES = 100_000;
+export const MAX_FILES = 100_000;
 const MAX_NAME_BYTES = 255;
 export const MAX_PATH_LENGTH = 1024;
 

@@ -4,14 +4,16 @@ import type { Budget } from "../base/budget.ts";
 import { toHex } from "../base/bytes.ts";
 import { clip, grouped } from "../base/characters.ts";
 import { AmpouleError } from "../base/errors/index.ts";
+import { decodedLength } from "../engine/base64.ts";
 import type { Engine } from "../engine/index.ts";
-import type { Bundle, BundlePayload } from "../engine/parser.ts";
+import type { Bundle } from "../engine/parser.ts";
 import type { PendingDigest } from "../engine/platform.ts";
 import { checkEntries } from "./bundle.ts";
 import { type DecryptionKeys, prepareDecryption } from "./encryption.ts";
 import type { CapsuleHeaders, Envelope } from "./envelope.ts";
 import { checkPaths } from "./paths.ts";
 import { readTree, type Tree } from "./tree/bundle-tree.ts";
+import { readAsWritten } from "./written-bundle.ts";
 
 export const FILE_TYPE = "application/octet-stream";
 export const BUNDLE_TYPE = "application/vnd.agent.bundle+json";
@@ -62,18 +64,34 @@ export async function openPayload(
   }
 }
 
-/** Spares a long bundle two copies. For any fault, it leaves `recoverBundle` to name the cause. */
+/** What a payload that is a bundle holds. None of its hashes has been compared yet. */
+interface BundlePayload {
+  size: number;
+  digest: PendingDigest;
+  bundle: Bundle;
+}
+
+/** A quicker way for a long, plain bundle. It refuses nothing: `recoverBundle` names any fault. */
 function readPlainBundle(
   envelope: Envelope,
   settings: PayloadSettings,
   budget: Budget,
 ): BundlePayload | undefined {
-  const { payloadText } = envelope;
+  const { payloadText: text, manifest } = envelope;
   const { engine } = settings;
-  if (payloadText.length < LONG_TEXT || !isPlainAndFits(envelope, settings)) return undefined;
-  const read = engine.readEncodedBundle(payloadText, engine.beginSha256(payloadText.length));
-  if (read) budget.spend("bytes", read.size);
-  return read;
+  if (text.length < LONG_TEXT || !manifest || !isPlainAndFits(envelope, settings)) return undefined;
+  const size = decodedLength(text);
+  const hash = size && engine.streamSha256(size);
+  if (!hash) return undefined;
+  let bundle: Bundle | undefined;
+  let digest: PendingDigest;
+  try {
+    bundle = readAsWritten({ text, size, claims: manifest.files }, hash, engine);
+  } finally {
+    digest = hash.end();
+  }
+  if (bundle) budget.spend("bytes", size);
+  return bundle && { size, digest, bundle };
 }
 
 async function recoverBundle(
@@ -123,7 +141,7 @@ async function recover(
   const mayHashEarly = isPlainAndFits(envelope, settings);
   const hash = mayHashEarly ? engine.beginSha256(payloadText.length) : undefined;
   // One unbroken line, as it is written, passes through a window. Any other text is copied in whole.
-  const unbroken = engine.decodeBase64(payloadText, hash?.update);
+  const unbroken = engine.decodeBase64(payloadText, hash);
   const earlyDigest = hash?.end();
   const decoded = unbroken ?? engine.decodePayload(payloadText);
   const decrypted = decrypt ? await decrypt(decoded) : decoded;

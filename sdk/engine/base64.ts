@@ -1,12 +1,10 @@
 import { platform } from "#platform";
 import { AmpouleError } from "../base/errors/index.ts";
-import { type Bridge, forEachWindow, WINDOW_SIZE } from "./bridge.ts";
-import type { Root } from "./generated/core.js";
+import { type Bridge, WINDOW_SIZE, type Window } from "./bridge.ts";
+import type { Sha256Stream } from "./platform.ts";
 
 const DECODE = "base64#decode-prefix";
 const PAD = 0x3d;
-
-type OnPiece = (piece: Uint8Array) => void;
 
 /** Base64 with the standard alphabet and padding, as ASCII bytes. */
 export interface Base64Kernels {
@@ -15,15 +13,18 @@ export interface Base64Kernels {
   /**
    * `undefined` for white space or any other byte outside the alphabet, for missing padding, and
    * for data after padding. Like Python, it lets spare bits and `=` after a full group pass.
-   * `onPiece` is shown each part of the result in turn, as soon as it is written.
+   * `hash` is given each part of the result in turn, as soon as it is written.
    */
-  decodeBase64(text: Uint8Array, onPiece?: OnPiece): Uint8Array | undefined;
+  decodeBase64(text: Uint8Array, hash?: Sha256Stream): Uint8Array | undefined;
+  /** Lends a task the decoder itself. It takes a window of text at most, and stops at a fault. */
+  withDecoder<T>(task: (decoder: Window) => T): T;
 }
 
 export function base64Kernels(bridge: Bridge): Base64Kernels {
   return {
     encodeBase64: (bytes, target) => encode(bridge, bytes, target),
-    decodeBase64: (text, onPiece) => decode(bridge, text, onPiece),
+    decodeBase64: (text, hash) => decode(bridge, text, hash),
+    withDecoder: (task) => bridge.stream(DECODE, WINDOW_SIZE, task),
   };
 }
 
@@ -38,59 +39,47 @@ function encode(bridge: Bridge, bytes: Uint8Array, target?: Uint8Array): Uint8Ar
     throw new AmpouleError("INVALID_ARGUMENT", `the target must hold ${length} bytes`);
   }
   const text = target?.subarray(0, length) ?? platform.allocateUnzeroed(length);
-  bridge.stream("base64#encode", Math.min(length, encodedLength(WINDOW_SIZE)), (encodeWindow) =>
-    forEachWindow(bytes, (window, offset) => text.set(encodeWindow(window), encodedLength(offset))),
-  );
+  const capacity = Math.min(length, encodedLength(WINDOW_SIZE));
+  bridge.stream("base64#encode", capacity, (encoder) => encodeInto(text, bytes, encoder));
   return text;
 }
 
-function decode(bridge: Bridge, text: Uint8Array, onPiece?: OnPiece): Uint8Array | undefined {
+function encodeInto(text: Uint8Array, bytes: Uint8Array, encoder: Window): void {
+  for (let read = 0; read < bytes.length; read += WINDOW_SIZE) {
+    text.set(encoder.call(bytes.subarray(read, read + WINDOW_SIZE)), encodedLength(read));
+  }
+}
+
+function decode(bridge: Bridge, text: Uint8Array, hash?: Sha256Stream): Uint8Array | undefined {
   const length = decodedLength(text);
   if (length === undefined) return undefined;
   const bytes = platform.allocateUnzeroed(length);
-  const written = bridge.stream(DECODE, Math.min(text.length, WINDOW_SIZE), (decodeWindow) =>
-    decodeWindows(text, decodeWindow, (decoded, offset) => {
-      bytes.set(decoded, offset);
-      onPiece?.(bytes.subarray(offset, offset + decoded.length));
-    }),
+  const written = bridge.stream(DECODE, Math.min(text.length, WINDOW_SIZE), (decoder) =>
+    decodeInto(bytes, text, decoder, hash),
   );
   return written === length ? bytes : undefined;
 }
 
-/** Like `decodeBase64`, but the bytes stay in the component's memory, and last only during `use`. */
-export function decodeInComponent<T>(
-  bridge: Bridge,
-  text: Uint8Array,
-  onPiece: OnPiece,
-  use: (bytes: Uint8Array, interfaces: Root) => T,
-): T | undefined {
-  const length = decodedLength(text);
-  // Wrapped text fails in its first window, and should not cost room for all the others.
-  if (length === undefined || !decode(bridge, text.subarray(0, WINDOW_SIZE))) return undefined;
-  return bridge.gather(DECODE, length + WINDOW_SIZE, (decodeWindow, gathered, interfaces) => {
-    const written = decodeWindows(text, decodeWindow, onPiece);
-    return written === length ? use(gathered(), interfaces) : undefined;
-  });
-}
-
 /** Returns how many bytes there were before the first fault. */
-function decodeWindows(
+function decodeInto(
+  bytes: Uint8Array,
   text: Uint8Array,
-  decodeWindow: (window: Uint8Array) => Uint8Array,
-  take: (decoded: Uint8Array, offset: number) => void,
+  decoder: Window,
+  hash: Sha256Stream | undefined,
 ): number {
   let written = 0;
   // A window that gives less than three bytes for every four has met padding or a fault.
   for (let read = 0; read < text.length && read * 3 === written * 4; read += WINDOW_SIZE) {
-    const decoded = decodeWindow(text.subarray(read, read + WINDOW_SIZE));
-    take(decoded, written);
+    const decoded = decoder.call(text.subarray(read, read + WINDOW_SIZE));
+    bytes.set(decoded, written);
+    hash?.update(bytes.subarray(written, written + decoded.length));
     written += decoded.length;
   }
   return written;
 }
 
 /** How many bytes the text holds if its symbols are valid; `undefined` if its padding is wrong. */
-function decodedLength(text: Uint8Array): number | undefined {
+export function decodedLength(text: Uint8Array): number | undefined {
   const symbols = text.findLastIndex((byte) => byte !== PAD) + 1;
   const length = Math.floor((symbols * 3) / 4);
   const endsWithFullGroup = symbols > 0 && symbols % 4 === 0;

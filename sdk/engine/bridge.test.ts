@@ -24,8 +24,8 @@ const JOBS = {
   decode: (engine, data) => engine.decodeBase64(engine.encodeBase64(data)),
   zstd: (engine, data) =>
     engine.decompress(engine.compress(data.map((byte) => byte & 15)), data.length),
-  "bundle that is refused": (engine, data) =>
-    engine.readEncodedBundle(engine.encodeBase64(data), engine.beginSha256(data.length)),
+  "lent decoder": (engine, data) =>
+    engine.withDecoder((decoder) => decoder.call(engine.encodeBase64(data.subarray(0, 3000)))),
   search: (engine, data) => engine.findMarkers(data, 10),
   "decode that fails late": (engine, data) =>
     engine.decodeBase64(engine.encodeBase64(data).fill(0x21, -5, -4)),

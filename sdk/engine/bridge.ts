@@ -58,50 +58,13 @@ export class Bridge {
 
   /**
    * Runs a task that calls one `func(list<u8>) -> list<u8>` over and over, such as
-   * `"base64#encode"`, on at most `capacity` bytes each time. Every call reuses one argument
-   * buffer and gives a view of its result, valid until the next, which saves an allocation, a copy
-   * and a wipe for each window. The function must work in place, within that capacity.
+   * `"base64#encode"`, on at most `capacity` bytes each time. The function must work in place,
+   * within that capacity.
    */
-  stream<T>(
-    name: string,
-    capacity: number,
-    task: (call: (input: Uint8Array) => Uint8Array) => T,
-  ): T {
+  stream<T>(name: string, capacity: number, task: (window: Window) => T): T {
     return this.#use(({ canonical, exported }) => {
       const { call, postReturn } = exported(name);
-      const argument = canonical.cabi_realloc(0, 0, 1, capacity);
-      const window = new Uint8Array(canonical.memory.buffer, argument, capacity);
-      const result = task((input) => {
-        window.set(input);
-        return viewOfList(canonical.memory, call(argument, input.length));
-      });
-      postReturn(0);
-      return result;
-    });
-  }
-
-  /**
-   * Like `stream`, for a function whose result is no longer than its argument. Each call works where
-   * the last one's result ended, so the results gather in one list within `capacity` bytes. The task
-   * may end by passing that list to one function of the typed interfaces.
-   */
-  gather<T>(
-    name: string,
-    capacity: number,
-    task: (call: (input: Uint8Array) => Uint8Array, gathered: () => Uint8Array, root: Root) => T,
-  ): T {
-    return this.#use(({ interfaces, canonical, exported }) => {
-      const { call, postReturn } = exported(name);
-      const start = canonical.cabi_realloc(0, 0, 1, capacity);
-      const list = new Uint8Array(canonical.memory.buffer, start, capacity);
-      let length = 0;
-      const append = (input: Uint8Array): Uint8Array => {
-        list.set(input, length);
-        const piece = viewOfList(canonical.memory, call(start + length, input.length));
-        length += piece.length;
-        return piece;
-      };
-      const result = task(append, () => list.subarray(0, length), interfaces);
+      const result = task(new Window(canonical, call, capacity));
       postReturn(0);
       return result;
     });
@@ -158,6 +121,30 @@ export class Bridge {
         postReturn: canonical[`cabi_post_ampoule:core/${name}`] as CanonicalFunction,
       });
     return { interfaces, canonical, exported };
+  }
+}
+
+/**
+ * One argument buffer that is used for many calls, which saves an allocation, a copy and a wipe for
+ * each. It is a class because V8 drops a closure's optimised code once that closure is collected.
+ */
+export class Window {
+  readonly #memory: WebAssembly.Memory;
+  readonly #function: CanonicalFunction;
+  readonly #address: number;
+  readonly #bytes: Uint8Array;
+
+  constructor(canonical: CanonicalExports, exported: CanonicalFunction, capacity: number) {
+    this.#memory = canonical.memory;
+    this.#function = exported;
+    this.#address = canonical.cabi_realloc(0, 0, 1, capacity);
+    this.#bytes = new Uint8Array(canonical.memory.buffer, this.#address, capacity);
+  }
+
+  /** The result is a view, which lasts until the next call. */
+  call(input: Uint8Array): Uint8Array {
+    this.#bytes.set(input);
+    return viewOfList(this.#memory, this.#function(this.#address, input.length));
   }
 }
 

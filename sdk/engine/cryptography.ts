@@ -19,6 +19,8 @@ export interface CryptographyKernels extends Cryptography {
    * or before it asks for the digest. Where it pays, another thread does the hashing meanwhile.
    */
   beginSha256(length: number): Sha256Stream;
+  /** The same, for pieces that are overwritten once they are given. Not every host has one. */
+  streamSha256(length: number): Sha256Stream | undefined;
   /** The same, for bytes that are all there. */
   sha256InParallel(bytes: Uint8Array): PendingDigest;
   /** The digest of each piece. Where it pays, two threads share them. */
@@ -44,21 +46,31 @@ export function chooseCryptography(
 
   const sha256: Cryptography["sha256"] = async (...chunks) =>
     sideFor("sha256", chunks).sha256(...chunks);
-  const beginSha256 = (length: number): Sha256Stream => {
+  const onThread = (length: number): Sha256Stream | undefined => {
     const pays = length >= THREAD_FASTER_FROM && handled >= THREAD_WORTH_LOADING_AFTER;
-    return (pays && host?.sha256OnThread?.()) || hashAtTheEnd(sha256);
+    return pays ? host?.sha256OnThread?.() : undefined;
   };
+  const beginSha256 = (length: number): Sha256Stream =>
+    onThread(length) ?? new HashAtTheEnd(sha256);
 
   return {
     sha256,
     beginSha256,
+    streamSha256(length) {
+      handled += length;
+      return onThread(length) ?? host?.streamSha256?.();
+    },
     sha256InParallel: (bytes) => hashWhole(beginSha256(bytes.length), bytes),
     async sha256Each(pieces) {
       const total = totalLength(pieces);
-      const pending = pieces.map((piece) =>
-        hashWhole(beginSha256(piece.length >= BUSY_THREAD_FASTER_FROM ? total : 0), piece),
-      );
-      return Promise.all(pending.map((digest) => digest()));
+      const pending: PendingDigest[] = [];
+      for (const piece of pieces) {
+        const hash = beginSha256(piece.length >= BUSY_THREAD_FASTER_FROM ? total : 0);
+        pending.push(hashWhole(hash, piece));
+      }
+      const digests: Uint8Array[] = [];
+      for (const digest of pending) digests.push(await digest());
+      return digests;
     },
     async hmacSha256(key, ...chunks) {
       checkBytes(key, "the key");
@@ -84,21 +96,26 @@ function hashWhole(hash: Sha256Stream, bytes: Uint8Array): PendingDigest {
 }
 
 /** Pieces that lie end to end count as one, which spares some hosts a copy. */
-function hashAtTheEnd(sha256: Cryptography["sha256"]): Sha256Stream {
-  const runs: Uint8Array[] = [];
-  return {
-    update(piece) {
-      const last = runs.at(-1);
-      if (last?.buffer === piece.buffer && last.byteOffset + last.length === piece.byteOffset) {
-        runs.pop();
-        runs.push(new Uint8Array(last.buffer, last.byteOffset, last.length + piece.length));
-      } else runs.push(piece);
-    },
-    end() {
-      const digest = sha256(...runs);
-      return () => digest;
-    },
-  };
+class HashAtTheEnd implements Sha256Stream {
+  readonly #sha256: Cryptography["sha256"];
+  readonly #runs: Uint8Array[] = [];
+
+  constructor(sha256: Cryptography["sha256"]) {
+    this.#sha256 = sha256;
+  }
+
+  update(piece: Uint8Array): void {
+    const last = this.#runs.at(-1);
+    if (last?.buffer === piece.buffer && last.byteOffset + last.length === piece.byteOffset) {
+      this.#runs.pop();
+      this.#runs.push(new Uint8Array(last.buffer, last.byteOffset, last.length + piece.length));
+    } else this.#runs.push(piece);
+  }
+
+  end(): PendingDigest {
+    const digest = this.#sha256(...this.#runs);
+    return () => digest;
+  }
 }
 
 function checkKeyAndNonce(key: Uint8Array, nonce: Uint8Array): void {

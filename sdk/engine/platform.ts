@@ -27,7 +27,9 @@ export interface HostCryptography extends Cryptography {
   readonly fasterFrom: { readonly sha256: number; readonly hmac: number; readonly gcm: number };
   /** How many bytes a process must have handled in all, to repay the cost of the first call. */
   readonly worthLoadingAfter: number;
-  /** Begins a hash on another thread, if the host has one that is free. */
+  /** Begins a hash that takes each piece at once, if the host has one. */
+  streamSha256?(): Sha256Stream;
+  /** The same on another thread, if the host has one that is free. */
   sha256OnThread?(): Sha256Stream | undefined;
 }
 

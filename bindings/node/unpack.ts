@@ -66,7 +66,7 @@ export async function listContents(
 ): Promise<ListResult> {
   const { verified, source } = await openContents(text, options);
   const entries: EntryHeader[] = [];
-  for await (const entry of source()) {
+  for await (const entry of await source()) {
     const { type, name } = entry;
     entries.push(
       type === "file" ? { type, name, size: entry.size, executable: entry.executable } : entry,

@@ -2,18 +2,20 @@
 import * as fs from "node:fs";
 import { join, sep } from "node:path";
 import type { ParcelEntry, ParcelFile } from "../../../sdk/capsule/parcel/index.ts";
-import { piecesOf } from "./source.ts";
+import { type Entries, everyPiece } from "./source.ts";
 import { codeOf, isStage } from "./staging.ts";
 
-/** Empty folders that the tree does not have are overlooked. */
+/** Empty folders that the tree does not have are overlooked. `note` sees each entry that is held. */
 export async function holdsExactly(
   directory: string,
-  entries: AsyncIterable<ParcelEntry>,
+  entries: Entries,
+  note: (entry: ParcelEntry) => void,
 ): Promise<boolean> {
   const wanted = new Set<string>();
   try {
     for await (const entry of entries) {
       if (!(await holdsEntry(join(directory, entry.name), entry))) return false;
+      note(entry);
       if (entry.type !== "directory") wanted.add(entry.name);
     }
     // This walk follows no link, so it also finds a link that stands in for a folder.
@@ -38,11 +40,10 @@ async function holdsEntry(path: string, entry: ParcelEntry): Promise<boolean> {
 async function holdsContent(path: string, entry: ParcelFile): Promise<boolean> {
   const file = fs.openSync(path, "r");
   try {
-    for await (const piece of piecesOf(entry)) {
+    return await everyPiece(entry, (piece) => {
       const held = Buffer.allocUnsafe(piece.length);
-      if (fs.readSync(file, held) !== piece.length || !held.equals(piece)) return false;
-    }
-    return true;
+      return fs.readSync(file, held) === piece.length && held.equals(piece);
+    });
   } finally {
     fs.closeSync(file);
   }

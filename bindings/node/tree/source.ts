@@ -13,7 +13,9 @@ import { release } from "../release.ts";
  * Gives entries that are known to be safe, from the first. It is called again after a lost race.
  * A piece of content is valid until the next piece or entry is asked for.
  */
-export type TreeSource = () => Iterable<ParcelEntry> | AsyncIterable<ParcelEntry>;
+export type TreeSource = () => Entries | Promise<Entries>;
+
+export type Entries = Iterable<ParcelEntry> | AsyncIterable<ParcelEntry>;
 
 type OpenParcel = () => ReadableStream<Uint8Array> | Promise<ReadableStream<Uint8Array>>;
 
@@ -50,10 +52,10 @@ export function parcelSource(
   open: OpenParcel,
   options: ReadParcelOptions,
 ): TreeSource {
-  return async function* (): AsyncGenerator<ParcelEntry> {
+  return async () => {
     // Most capsules have no parcel, and need neither tar nor threads loaded.
     const { readEntries } = await import("../../../sdk/capsule/parcel/read.ts");
-    yield* readEntries(capsule, await open(), options, release);
+    return readEntries(capsule, await open(), options, release);
   };
 }
 
@@ -66,7 +68,7 @@ export function selecting(paths: readonly string[] | undefined, source: TreeSour
   const wanted = paths.map(tidied);
   return async function* (): AsyncGenerator<ParcelEntry> {
     const unmatched = new Set(wanted);
-    for await (const entry of source()) {
+    for await (const entry of await source()) {
       const place = `${entry.name.normalize()}/`;
       const matches = wanted.filter((path) => path === "" || place.startsWith(`${path}/`));
       for (const path of matches) unmatched.delete(path);
@@ -84,8 +86,12 @@ function tidied(path: string): string {
   return names.filter((name) => name !== "" && name !== ".").join("/");
 }
 
-export function piecesOf(
+/** Shows the file's content to `take`, a piece at a time, for as long as that returns true. */
+export async function everyPiece(
   file: ParcelFile,
-): Iterable<Promise<Uint8Array>> | AsyncIterable<Uint8Array> {
-  return file.size < STREAM_FROM_BYTES ? [file.bytes()] : file.stream();
+  take: (piece: Uint8Array) => boolean,
+): Promise<boolean> {
+  if (file.size < STREAM_FROM_BYTES) return take(await file.bytes());
+  for await (const piece of file.stream()) if (!take(piece)) return false;
+  return true;
 }

@@ -8,7 +8,7 @@ import type { LinkEntry } from "../../../sdk/capsule/tree/entries.ts";
 import { isGitHook } from "../../../sdk/capsule/tree/git-hooks.ts";
 import { diskError } from "../files.ts";
 import { holdsExactly } from "./compare.ts";
-import { piecesOf, type TreeSource } from "./source.ts";
+import { type Entries, everyPiece, type TreeSource } from "./source.ts";
 import { codeOf, INCOMPLETE, placeTree } from "./staging.ts";
 
 /** Absolute paths. */
@@ -33,16 +33,13 @@ export async function writeTree(
     if (isGitHook(entry)) written.gitHooks.push(pathIn(prefix, entry.name));
   };
   /** Each reading of the source starts the lists afresh. */
-  async function* entries(): AsyncGenerator<ParcelEntry> {
+  const entries = (): ReturnType<TreeSource> => {
     written = { files: [], gitHooks: [] };
-    for await (const entry of source()) {
-      note(entry);
-      yield entry;
-    }
-  }
+    return source();
+  };
   const tree = {
-    writeTo: (stage: string) => writeEntries(join(stage, sep), entries()),
-    isHeldBy: (directory: string) => holdsExactly(directory, entries()),
+    writeTo: async (stage: string) => writeEntries(join(stage, sep), await entries(), note),
+    isHeldBy: async (directory: string) => holdsExactly(directory, await entries(), note),
   };
   try {
     await placeTree(target, tree, replace);
@@ -58,7 +55,11 @@ function pathIn(prefix: string, name: string): string {
 }
 
 /** Links are made last, so that nothing can be written through one, however names are folded. */
-async function writeEntries(prefix: string, entries: AsyncIterable<ParcelEntry>): Promise<void> {
+async function writeEntries(
+  prefix: string,
+  entries: Entries,
+  note: (entry: ParcelEntry) => void,
+): Promise<void> {
   const made = new Set([""]);
   const makeFolder = (name: string): void => {
     if (made.has(name)) return;
@@ -70,6 +71,7 @@ async function writeEntries(prefix: string, entries: AsyncIterable<ParcelEntry>)
   let name = "";
   try {
     for await (const entry of entries) {
+      note(entry);
       name = entry.name;
       if (RESERVED_NAME.test(name)) throw unusable(name, "it marks a tree that is half unpacked");
       makeFolder(entry.type === "directory" ? name : parentOf(name));
@@ -90,14 +92,15 @@ async function writeEntries(prefix: string, entries: AsyncIterable<ParcelEntry>)
 async function writeFile(path: string, entry: ParcelFile): Promise<void> {
   const file = fs.openSync(path, "wx", entry.executable ? 0o777 : 0o666);
   try {
-    for await (const piece of piecesOf(entry)) writeAll(file, piece);
+    await everyPiece(entry, (piece) => writeAll(file, piece));
   } finally {
     fs.closeSync(file);
   }
 }
 
-function writeAll(file: number, bytes: Uint8Array): void {
+function writeAll(file: number, bytes: Uint8Array): true {
   for (let done = 0; done < bytes.length; ) done += fs.writeSync(file, bytes, done);
+  return true;
 }
 
 function parentOf(name: string): string {

@@ -47,13 +47,20 @@ export class ByteReader {
   }
 
   async skipTo(position: number): Promise<void> {
+    this.#advance(position - this.position);
     while (this.position < position) await this.readSome(position - this.position);
   }
 
   #take(length: number): Uint8Array {
-    const bytes = this.#piece.subarray(this.#offset, this.#offset + length);
-    this.#offset += bytes.length;
-    this.position += bytes.length;
-    return bytes;
+    const start = this.#offset;
+    this.#advance(length);
+    return this.#piece.subarray(start, this.#offset);
+  }
+
+  /** No further than the end of the piece at hand. */
+  #advance(length: number): void {
+    const step = Math.min(length, this.#piece.length - this.#offset);
+    this.#offset += step;
+    this.position += step;
   }
 }

@@ -4,6 +4,7 @@ import { AmpouleError } from "../../base/errors/index.ts";
 import { checkOptions, invalidArgument, type OptionKinds } from "../../base/options.ts";
 import { withDeadline } from "../../base/timers.ts";
 import { type EngineName, loadEngine } from "../../engine/index.ts";
+import type { EntryHeader } from "../tree/entries.ts";
 import { ByteReader } from "./byte-reader.ts";
 import type { OpenJob, Release } from "./chunks.ts";
 import {
@@ -26,7 +27,7 @@ import {
 import type { ParcelProgress } from "./pack.ts";
 import { runInOrder } from "./pipeline.ts";
 import { readPiece } from "./streams.ts";
-import { Tally } from "./tally.ts";
+import { type EntryCounts, Tally } from "./tally.ts";
 import { type ParcelEntry, tarEntries } from "./tar-reader.ts";
 
 /** Options of {@link readParcel}. The limits on size are options of `verify`, which comes first. */
@@ -82,7 +83,10 @@ export async function* readEntries(
     const descriptor = readDescriptor(Object(capsule), await loadEngine(options.engine));
     if (!descriptor) throw invalidArgument("this is not the verified capsule of a parcel");
     chunks = provenChunks(timedPieces(reader, options), descriptor, options, release);
-    yield* entriesIn(chunks, descriptor);
+    const { facts } = descriptor;
+    const tally = new Tally();
+    yield* tarEntries(chunks, facts.tar_bytes, (header) => admit(header, tally, facts));
+    checkComplete(tally, facts);
   } catch (error) {
     failure = error;
     throw error;
@@ -93,18 +97,22 @@ export async function* readEntries(
 }
 
 /** The receiver has judged the parcel by its descriptor, so it may hold nothing more. */
-async function* entriesIn(
-  chunks: AsyncIterator<Uint8Array>,
-  { facts }: Descriptor,
-): AsyncGenerator<ParcelEntry> {
-  const counted = ["entries", "links", "executables"] as const;
-  const miscounted = (): Error => invalid("it holds other entries than its capsule says");
-  const tally = new Tally();
-  yield* tarEntries(chunks, facts.tar_bytes, (header) => {
-    tally.add(header);
-    if (counted.some((name) => tally[name] > facts[name])) throw miscounted();
-  });
-  if (counted.some((name) => tally[name] < facts[name])) throw miscounted();
+function admit(header: EntryHeader, tally: Tally, facts: EntryCounts): void {
+  tally.add(header);
+  const { entries, links, executables } = tally;
+  if (entries > facts.entries || links > facts.links || executables > facts.executables) {
+    throw miscounted();
+  }
+}
+
+function checkComplete({ entries, links, executables }: Tally, facts: EntryCounts): void {
+  if (entries < facts.entries || links < facts.links || executables < facts.executables) {
+    throw miscounted();
+  }
+}
+
+function miscounted(): Error {
+  return invalid("it holds other entries than its capsule says");
 }
 
 async function* provenChunks(

@@ -29,6 +29,7 @@ const MAX_EXTENDED_BYTES = 8192;
 /** We write nothing after the magic and its version. Rounded up to whole words. */
 const WRITTEN_BYTES = 268;
 const SPACE = 0x20;
+const USTAR = /* @__PURE__ */ utf8("ustar\0");
 
 const encoder = /* @__PURE__ */ new TextEncoder();
 const decoder = /* @__PURE__ */ new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
@@ -50,7 +51,7 @@ export class HeaderWriter {
     for (const owner of [108, 116]) writeOctal(this.#blank, [owner, 8], 0);
     writeOctal(this.#blank, [136, 12], 0);
     fieldOf(this.#blank, CHECKSUM).fill(SPACE);
-    this.#blank.set(utf8("ustar\x0000"), MAGIC[0]);
+    this.#blank.set(concat([USTAR, utf8("00")]), MAGIC[0]);
   }
 
   /** The result is valid until the next call. */
@@ -100,10 +101,11 @@ function recordOf(keyword: string, value: string): string {
 }
 
 /** The sum of the bytes, with those of the checksum itself taken as spaces. */
-function checksumOf({ buffer, byteOffset }: Uint8Array): number {
+function checksumOf(block: Uint8Array): number {
   const [start, length] = CHECKSUM;
-  const own = sumOf(new DataView(buffer, byteOffset + start, length));
-  return sumOf(new DataView(buffer, byteOffset, BLOCK_BYTES)) - own + length * SPACE;
+  let sum = sumOf(new DataView(block.buffer, block.byteOffset, BLOCK_BYTES));
+  for (let at = start; at < start + length; at++) sum += SPACE - (block[at] as number);
+  return sum;
 }
 
 /** Adds up at most a block of bytes, a word at a time. */
@@ -170,7 +172,7 @@ export function readHeader(block: Uint8Array, records?: Map<string, string>): En
 
 function checkBlock(block: Uint8Array): void {
   if (readOctal(block, CHECKSUM) !== checksumOf(block)) throw malformed();
-  if (readText(block, MAGIC) !== "ustar") throw malformed();
+  if (USTAR.some((byte, index) => block[MAGIC[0] + index] !== byte)) throw malformed();
 }
 
 function readSize(block: Uint8Array, extended: string | undefined): number {

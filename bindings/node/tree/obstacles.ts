@@ -19,20 +19,20 @@ export class Obstacles {
     return this.#found.length === 0;
   }
 
-  add(path: string, error: AmpouleError): void {
-    this.#found.push({ path, error });
+  /** Runs a step on a path. If it is refused, that is an obstacle. */
+  attempt(path: string, step: () => void): void {
+    try {
+      step();
+    } catch (cause) {
+      this.add(path, cause);
+    }
   }
 
-  /** Runs a step on a path. If it is refused, that is an obstacle, and the result is undefined. */
-  attempt<T>(path: string, step: () => T): T | undefined {
-    try {
-      return step();
-    } catch (cause) {
-      const error = diskError(`read ${path}`, cause);
-      if (!(error instanceof AmpouleError)) throw error;
-      this.add(path, error);
-      return undefined;
-    }
+  /** Takes what a step on a path threw. Anything but a refusal or a system error is thrown again. */
+  add(path: string, cause: unknown): void {
+    const error = diskError(`read ${path}`, cause);
+    if (!(error instanceof AmpouleError)) throw error;
+    this.#found.push({ path, error });
   }
 
   /** It has the code of the first obstacle, and all of them in `details.obstacles`. */

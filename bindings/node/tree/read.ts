@@ -7,7 +7,7 @@ import type { PackOptions } from "../../../sdk/capsule/pack.ts";
 import { checkPayloadSize, type PackInput } from "../../../sdk/capsule/pack-input.ts";
 import type { EntryCounts } from "../../../sdk/capsule/parcel/tally.ts";
 import type { TarChunk, TarSource, TarWriter } from "../../../sdk/capsule/parcel/tar-writer.ts";
-import { checkFileCount, checkPath } from "../../../sdk/capsule/paths.ts";
+import { checkFileCount, checkPath, pathIn } from "../../../sdk/capsule/paths.ts";
 import { MAX_PAYLOAD_BYTES } from "../../../sdk/capsule/payload.ts";
 import type { EntryHeader, FileInput } from "../../../sdk/capsule/tree/entries.ts";
 import { isSigner } from "../../../sdk/crypto/keys.ts";
@@ -55,6 +55,14 @@ export async function listTree(
 
 /** One file, or a directory's path with a separator at its end. */
 type Place = { file: string } | { prefix: string };
+
+/** An open file whose header has promised `size` bytes. */
+interface Content {
+  name: string;
+  file: number;
+  size: number;
+  position: number;
+}
 
 /** A file or directory whose names have been listed, and whose files are yet to be read. */
 class TreeOnDisk {
@@ -114,14 +122,19 @@ class TreeOnDisk {
       // Any other name was checked when it was listed.
       if ("file" in this.#place) checkPath(basename(this.#place.file));
       yield* writeHeaders(directories, tar);
-      for (const name of filePaths(this.#listing)) {
-        const { file, size, executable } = this.#open(name);
-        try {
-          if (executable) counts.executables++;
-          tar.startEntry({ type: "file", name, size, executable });
-          yield* this.#writeContent(file, name, size, tar);
-        } finally {
-          closeSync(file);
+      for (const [folder, names] of this.#listing.files) {
+        for (const ownName of names) {
+          const name = pathIn(folder, ownName);
+          const { file, size, executable } = this.#open(name);
+          try {
+            if (executable) counts.executables++;
+            tar.startEntry({ type: "file", name, size, executable });
+            const content = { name, file, size, position: 0 };
+            while (!this.#readOn(content, tar)) yield* tar.takeChunks();
+          } finally {
+            closeSync(file);
+          }
+          if (tar.hasChunks) yield* tar.takeChunks();
         }
       }
       yield* writeHeaders(links, tar);
@@ -131,26 +144,26 @@ class TreeOnDisk {
     }
   }
 
-  /** The header has promised `size` bytes, so the file must end exactly there. */
-  *#writeContent(file: number, name: string, size: number, tar: TarWriter): Generator<TarChunk> {
-    let position = 0;
-    let isAtEnd = false;
-    const read = (chunk: Uint8Array, offset: number): number => {
-      const room = chunk.length - offset;
-      const count = onDisk(`read ${name}`, () => readSync(file, chunk, offset, room, position));
-      position += count;
-      // A read that fills the chunk does not show whether the file goes on.
-      isAtEnd = position === size && count < room;
-      if (position > size || (count === 0 && !isAtEnd)) {
-        throw new AmpouleError("FILE_SYSTEM", `cannot read ${name}: it changed while it was read`);
-      }
-      if (size <= MAX_KEY_TEXT_BYTES) this.#admit(name, chunk.subarray(offset, offset + count));
-      return count;
-    };
-    while (!isAtEnd) {
-      tar.fill(read);
-      if (tar.hasChunks) yield* tar.takeChunks();
+  /** Reads into the chunk at hand, and says whether the file has ended. It must end at its size. */
+  #readOn(content: Content, tar: TarWriter): boolean {
+    const { name, file, size } = content;
+    const { chunk, offset } = tar.room();
+    const room = chunk.length - offset;
+    let count: number;
+    try {
+      count = readSync(file, chunk, offset, room, content.position);
+    } catch (error) {
+      throw diskError(`read ${name}`, error);
     }
+    content.position += count;
+    // A read that fills the chunk does not show whether the file goes on.
+    const isAtEnd = content.position === size && count < room;
+    if (content.position > size || (count === 0 && !isAtEnd)) {
+      throw new AmpouleError("FILE_SYSTEM", `cannot read ${name}: it changed while it was read`);
+    }
+    if (size <= MAX_KEY_TEXT_BYTES) this.#admit(name, chunk.subarray(offset, offset + count));
+    tar.advance(count);
+    return isAtEnd;
   }
 
   #checkClear(): void {

@@ -1,7 +1,7 @@
 /** Listing what is to be packed from a directory, without opening any file. */
 import { isUtf8 } from "node:buffer";
 import * as fs from "node:fs";
-import { join, sep } from "node:path";
+import { basename, join, sep } from "node:path";
 import { fromUtf8 } from "../../../sdk/base/bytes.ts";
 import { AmpouleError } from "../../../sdk/base/errors/index.ts";
 import { invalidArgument } from "../../../sdk/base/options.ts";
@@ -37,7 +37,10 @@ export async function walk(
   skipped: readonly string[],
   obstacles: Obstacles,
 ): Promise<Listing> {
-  const isExcluded = await matcherFor(exclude);
+  const isExcluded = exclude.length > 0 ? await matcherFor(exclude) : undefined;
+  const outputNames = skipped.map((path) => basename(path));
+  const isOutput = (folder: string, name: string): boolean =>
+    outputNames.includes(name) && skipped.includes(pathIn(folder, name));
   const listing: Listing = { directories: [], files: new Map(), links: [], count: 0 };
 
   function visit(folder: string, rules: IgnoreRules | undefined): void {
@@ -48,23 +51,20 @@ export async function walk(
     const files: string[] = [];
     listing.files.set(folder, files);
     for (const entry of entries) {
-      const name = pathIn(folder, entry.name);
+      const { name } = entry;
       const isDirectory = entry.isDirectory();
-      if (isExcluded(name) || (isDirectory && isExcluded(`${name}/`))) continue;
-      if (skipped.includes(name) || rules?.ignores(entry.name, isDirectory)) continue;
-      if (isStage(entry.name) || (isDirectory && entry.name === "__pycache__")) continue;
-      obstacles.attempt(name, () => {
-        if (isMisread(root, folder, entry.name)) {
-          throw unpackable(name, "its name is not UTF-8", "rename it");
-        }
-        if (entry.name === INCOMPLETE) {
-          throw unpackable(name, "it marks a half unpacked tree", "run that unpack again");
-        }
-        if (isDirectory) visit(name, rules?.inside(entry.name));
-        else if (entry.isFile()) files.push(entry.name);
-        else if (entry.isSymbolicLink()) listing.links.push(readLink(root, name));
-        else throw specialFile(name);
-      });
+      if (isStage(name) || (isDirectory && name === "__pycache__")) continue;
+      if (isOutput(folder, name) || rules?.ignores(name, isDirectory)) continue;
+      if (isExcluded?.(pathIn(folder, name), isDirectory)) continue;
+      try {
+        checkListed(root, folder, name);
+        if (entry.isFile()) files.push(name);
+        else if (isDirectory) visit(pathIn(folder, name), rules?.inside(name));
+        else if (entry.isSymbolicLink()) listing.links.push(readLink(root, pathIn(folder, name)));
+        else throw specialFile(pathIn(folder, name));
+      } catch (cause) {
+        obstacles.add(pathIn(folder, name), cause);
+      }
     }
   }
 
@@ -83,18 +83,32 @@ function checkNames({ directories, files, links }: Listing, obstacles: Obstacles
   for (const entry of directories) obstacles.attempt(entry.name, () => check.add(entry));
   for (const [folder, names] of files) {
     for (const name of names) {
-      obstacles.attempt(pathIn(folder, name), () => check.addFile(folder, name));
+      try {
+        check.addFile(folder, name);
+      } catch (cause) {
+        obstacles.add(pathIn(folder, name), cause);
+      }
     }
   }
   for (const entry of links) obstacles.attempt(entry.name, () => check.add(entry));
   return check.count;
 }
 
-/** The runtime gives U+FFFD for bytes that are not UTF-8, and that name then leads nowhere. */
-function isMisread(root: string, folder: string, name: string): boolean {
-  return (
-    name.includes("\ufffd") && !fs.lstatSync(join(root, folder, name), { throwIfNoEntry: false })
-  );
+function checkListed(root: string, folder: string, name: string): void {
+  // The runtime gives U+FFFD for bytes that are not UTF-8, and that name then leads nowhere.
+  if (
+    name.includes("\ufffd") &&
+    !fs.lstatSync(join(root, folder, name), { throwIfNoEntry: false })
+  ) {
+    throw unpackable(pathIn(folder, name), "its name is not UTF-8", "rename it");
+  }
+  if (name === INCOMPLETE) {
+    throw unpackable(
+      pathIn(folder, name),
+      "it marks a half unpacked tree",
+      "run that unpack again",
+    );
+  }
 }
 
 function readLink(root: string, name: string): LinkEntry {
@@ -103,8 +117,9 @@ function readLink(root: string, name: string): LinkEntry {
   return { type: "link", name, target: fromUtf8(target).replaceAll(sep, "/") };
 }
 
-async function matcherFor(globs: readonly string[]): Promise<(path: string) => boolean> {
-  if (globs.length === 0) return () => false;
+async function matcherFor(
+  globs: readonly string[],
+): Promise<(path: string, isDirectory: boolean) => boolean> {
   if (!globs.every((glob) => typeof glob === "string" && glob !== "")) {
     throw invalidArgument("a glob to exclude must be a string that is not empty");
   }
@@ -112,7 +127,8 @@ async function matcherFor(globs: readonly string[]): Promise<(path: string) => b
   const anchored = globs.map((glob) =>
     /\/./.test(glob) ? glob.replace(/^\.?\//, "") : `**/${glob}`,
   );
-  return picomatch(anchored, { dot: true, nonegate: true });
+  const matches = picomatch(anchored, { dot: true, nonegate: true });
+  return (path, isDirectory) => matches(path) || (isDirectory && matches(`${path}/`));
 }
 
 export function specialFile(path: string): AmpouleError {

@@ -18,9 +18,6 @@ export interface TarSource {
   readonly counts: EntryCounts;
 }
 
-/** Puts bytes into `chunk`, from `offset` to its end at most, and says how many. */
-type Filler = (chunk: Uint8Array, offset: number) => number;
-
 /** A full chunk is kept until more is written, since only then is it known not to be the last. */
 export class TarWriter {
   readonly #headers = new HeaderWriter();
@@ -55,10 +52,14 @@ export class TarWriter {
     this.#length += rest.length;
   }
 
-  /** Like `write` without the copy. There is room for at least one byte. */
-  fill(filler: Filler): void {
+  /** Like `write` without the copy: fill the chunk from `offset` on, and then call `advance`. */
+  room(): { chunk: Uint8Array; offset: number } {
     if (this.#length === CHUNK_BYTES) this.#startChunk();
-    this.#length += filler(this.#chunk, this.#length);
+    return { chunk: this.#chunk, offset: this.#length };
+  }
+
+  advance(count: number): void {
+    this.#length += count;
   }
 
   /** The chunks that are left. */

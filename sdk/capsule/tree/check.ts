@@ -36,11 +36,12 @@ export class TreeCheck {
 
   /** Like `add`, for a caller that has the path in two parts. A folder's part is checked only once. */
   addFile(folder: string, name: string): void {
-    const path = pathIn(folder, name);
-    const isKnownSafe =
-      folder === this.#recent.path && path.length <= MAX_PATH_LENGTH && !unsafeBecause(name);
-    if (isKnownSafe) this.#put(this.#recent, freePlace(this.#recent, name, path), name);
-    else this.add({ type: "file", name: path });
+    const parent = this.#recent;
+    const place = placeOf(name);
+    const isKnownFolder = folder === parent.path && folder.length + name.length < MAX_PATH_LENGTH;
+    if (isKnownFolder && !unsafeBecause(name) && !parent.children.has(place)) {
+      this.#put(parent, place, name);
+    } else this.add({ type: "file", name: pathIn(folder, name) });
   }
 
   /** Nothing can lie beneath a file or link, so nothing is ever written through a link. */

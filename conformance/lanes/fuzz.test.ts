@@ -96,7 +96,7 @@ describe("zstd", () => {
   });
 
   function crossCheck(content, level) {
-    const ours = compress(content);
+    const ours = compress(content, level % 2 ? "size" : "speed");
     if (!isSame(libzstd.decompress(ours, content.length), content)) {
       throw new Error("libzstd does not read our frame");
     }

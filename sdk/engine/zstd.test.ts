@@ -230,6 +230,7 @@ describe("compress", () => {
   const anySample = fc
     .tuple(fc.constantFrom(...SAMPLE_KINDS), fc.nat(16), fc.nat())
     .map(([kind, log, seed]) => sample(kind, seed % (2 << log), seed));
+  const preference = fc.constantFrom("size", "speed");
 
   it("round-trips every length up to 300, of every kind", () => {
     for (const kind of SAMPLE_KINDS) {
@@ -243,12 +244,18 @@ describe("compress", () => {
 
   it("round-trips mixtures, and never adds more than headers", () => {
     fc.assert(
-      fc.property(fc.array(anySample, { maxLength: 12, size: "max" }), (parts) => {
-        const content = concat(parts);
-        const frame = compress(content);
-        expectSame(decompress(frame, content.length), content);
-        expect(frame.length).toBeLessThanOrEqual(content.length + 12 + 3 * (content.length >> 17));
-      }),
+      fc.property(
+        fc.array(anySample, { maxLength: 12, size: "max" }),
+        preference,
+        (parts, prefer) => {
+          const content = concat(parts);
+          const frame = compress(content, prefer);
+          expectSame(decompress(frame, content.length), content);
+          expect(frame.length).toBeLessThanOrEqual(
+            content.length + 12 + 3 * (content.length >> 17),
+          );
+        },
+      ),
       { numRuns: 150 },
     );
   });
@@ -272,6 +279,14 @@ describe("compress", () => {
       expect(compress(content).length).toBeLessThan(1.1 * frame.length);
     },
   );
+
+  it("gives up some size for speed, but only for the frame that asks", () => {
+    const content = sample("prose", 300 * KiB);
+    const [before, quick, after] = ["size", "speed", "size"].map((way) => compress(content, way));
+    expect(quick.length).toBeGreaterThan(before.length);
+    expect(quick.length).toBeLessThan(content.length / 2);
+    expectSame(after, before);
+  });
 
   it("follows a repeat from far back, across blocks and as the window slides", () => {
     const unit = sample("nibbles", 1.5 * MiB);

@@ -28,8 +28,8 @@ const CAUSES: Record<Exclude<Fault, "over-limit">, string> = {
 
 /** Zstandard (RFC 8878), without dictionaries. */
 export interface ZstdKernels {
-  /** One frame that records its content size. The same bytes always give the same frame. */
-  compress(bytes: Uint8Array): Uint8Array;
+  /** One frame that records its content size. The same arguments always give the same frame. */
+  compress(bytes: Uint8Array, prefer?: "size" | "speed"): Uint8Array;
   /**
    * The content of one or more frames. Throws `LIMIT_EXCEEDED` as soon as it is known to be longer
    * than `limit`, and `DECOMPRESSION_FAILED` for anything but whole, valid frames.
@@ -40,7 +40,7 @@ export interface ZstdKernels {
 
 export function zstdKernels(bridge: Bridge): ZstdKernels {
   return {
-    compress: (bytes) => bridge.run(({ zstd }) => compress(zstd, bytes)),
+    compress: (bytes, prefer = "size") => bridge.run(({ zstd }) => compress(zstd, bytes, prefer)),
     decompress(frames, requestedLimit, onProgress) {
       const limit = Math.max(0, Math.min(requestedLimit, MAX_LIMIT));
       const result = bridge.run(({ zstd }, view) => {
@@ -61,8 +61,9 @@ export function zstdKernels(bridge: Bridge): ZstdKernels {
   };
 }
 
-function compress(zstd: Zstd, bytes: Uint8Array): Uint8Array {
+function compress(zstd: Zstd, bytes: Uint8Array, prefer: "size" | "speed"): Uint8Array {
   zstd.beginCompression(bytes.length);
+  if (prefer === "speed") zstd.preferSpeed();
   const size = bytes.length <= MAX_WHOLE_SIZE ? MAX_WHOLE_SIZE : PIECE_SIZE;
   const parts = [zstd.compress(bytes.subarray(0, size))];
   for (let offset = size; offset < bytes.length; offset += size) {

@@ -16,6 +16,7 @@ import {
   outputEnd,
   startEncoding,
 } from "../zstd/encoder/frame";
+import { skipShortMatches } from "../zstd/encoder/matches";
 
 enum Job {
   None = 0,
@@ -29,6 +30,11 @@ export function beginCompression(size: u32): void {
   assert(job == Job.None);
   job = Job.Compression;
   startEncoding(size);
+}
+
+export function preferSpeed(): void {
+  assert(job == Job.Compression);
+  skipShortMatches();
 }
 
 export function compress(piece: usize, length: usize): usize {

@@ -6,6 +6,11 @@ import { type Engine, type EngineName, loadEngine } from "../../engine/index.ts"
 import { altered, type ChunkPlace, invalid, nonceOf, statementOf, TAG_BYTES } from "./format.ts";
 
 const NO_ASSOCIATED_DATA = /* @__PURE__ */ new Uint8Array();
+/**
+ * So many files cost a good part as much to open as to compress, so their compression is hurried.
+ * Their headers, which are sorted and hold no times, save more room than that loses.
+ */
+const CROWDED_FROM = 1000;
 
 /** `data` is the only array on its buffer, and whoever is handed it may take the buffer away. */
 interface Job {
@@ -19,6 +24,8 @@ export interface SealJob extends Job {
   index: number;
   isLast: boolean;
   compress: boolean;
+  /** How many entries start in the chunk. */
+  entries: number;
 }
 
 export interface OpenJob extends Job {
@@ -52,7 +59,7 @@ async function seal(job: SealJob, release: Release): Promise<ChunkResult> {
   let { data } = job;
   let isCompressed = false;
   if (job.compress) {
-    const frame = engine.compress(data);
+    const frame = engine.compress(data, job.entries >= CROWDED_FROM ? "speed" : "size");
     isCompressed = frame.length < data.length;
     release(isCompressed ? data : frame);
     if (isCompressed) data = frame;

@@ -131,11 +131,11 @@ async function writeParcel(
   async function* jobs(): AsyncGenerator<SealJob> {
     const compress = options.compression === "zstd";
     let index = 0;
-    for await (const { data, isLast } of chunks) {
+    for await (const chunk of chunks) {
       throwIfAborted(signal);
-      tarBytes += data.length;
+      tarBytes += chunk.data.length;
       onProgress?.({ doneBytes: tarBytes, totalBytes: undefined });
-      yield { kind: "seal", index: index++, isLast, data, compress, key, engine: options.engine };
+      yield { kind: "seal", index: index++, ...chunk, compress, key, engine: options.engine };
     }
   }
   const write = (piece: Uint8Array): Promise<void> => {

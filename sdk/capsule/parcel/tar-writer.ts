@@ -8,6 +8,8 @@ import { BLOCK_BYTES, HeaderWriter, paddingAfter } from "./tar-header.ts";
 export interface TarChunk {
   data: Uint8Array;
   isLast: boolean;
+  /** How many start in it. */
+  entries: number;
 }
 
 /** What a parcel is packed from. It answers for its entries being safe to create. */
@@ -24,6 +26,7 @@ export class TarWriter {
   readonly #full: TarChunk[] = [];
   #chunk = platform.allocateUnzeroed(CHUNK_BYTES);
   #length = 0;
+  #entries = 0;
 
   /** Whether there is a chunk to take. Memory stays constant only if each is taken soon. */
   get hasChunks(): boolean {
@@ -38,6 +41,7 @@ export class TarWriter {
   startEntry(header: EntryHeader): void {
     this.#finishBlock();
     this.write(this.#headers.write(header));
+    this.#entries++;
   }
 
   write(bytes: Uint8Array): void {
@@ -66,13 +70,15 @@ export class TarWriter {
   end(): TarChunk[] {
     this.#finishBlock();
     this.write(new Uint8Array(2 * BLOCK_BYTES));
-    return [...this.takeChunks(), { data: this.#chunk.subarray(0, this.#length), isLast: true }];
+    const data = this.#chunk.subarray(0, this.#length);
+    return [...this.takeChunks(), { data, isLast: true, entries: this.#entries }];
   }
 
   #startChunk(): void {
-    this.#full.push({ data: this.#chunk, isLast: false });
+    this.#full.push({ data: this.#chunk, isLast: false, entries: this.#entries });
     this.#chunk = platform.allocateUnzeroed(CHUNK_BYTES);
     this.#length = 0;
+    this.#entries = 0;
   }
 
   /** A chunk is a whole number of blocks, so there is always room. */

@@ -20,7 +20,7 @@ const TAIL: usize = 10;
 /** From this size on, about 1% of compression is given up for a tenth more speed. */
 const LARGE_CONTENT: u32 = 4 << 20;
 
-/** How many bytes a short match must share. */
+/** How many bytes a short match must share. Zero if none is looked for. */
 let shortRun: u32 = 0;
 /** The step grows by one for each 2 ** this many bytes without a match, to pass quickly over noise. */
 let hasteLog: u32 = 0;
@@ -39,6 +39,10 @@ export function chooseSearch(contentSize: u32): void {
   hasteLog = isLarge ? 5 : 8;
 }
 
+export function skipShortMatches(): void {
+  shortRun = 0;
+}
+
 export function forgetOffsets(): void {
   carriedLatestOffset = 1;
   carriedEarlierOffset = 1;
@@ -55,7 +59,7 @@ export function findMatches(
   literalsEnd = literals;
   sequencesEnd = sequences;
   const mask = slotMask;
-  const shift = shortShift(shortRun);
+  const shift: u64 = shortRun ? shortShift(shortRun) : 0;
   const haste = hasteLog;
   const last = end - TAIL;
   let unmatched = start;
@@ -66,7 +70,7 @@ export function findMatches(
     const word = load<u64>(at);
     const place = u32(at - history);
     const longOffset = exchangeLong(hashOf(word), place, mask);
-    const shortOffset = exchangeShort(hashOf(word), place, mask, shift);
+    const shortOffset = shift ? exchangeShort(hashOf(word), place, mask, shift) : WINDOW_SIZE;
     let offset = longOffset;
     if (load<u32>(at + 1 - latestOffset) == u32(word >> 8)) {
       offset = latestOffset;
@@ -114,7 +118,7 @@ export function findMatches(
 function remember(history: usize, place: u32, mask: u32, shift: u64): void {
   const hash = hashOf(load<u64>(history + place));
   exchangeLong(hash, place, mask);
-  exchangeShort(hash, place, mask, shift);
+  if (shift) exchangeShort(hash, place, mask, shift);
 }
 
 /** @inline */

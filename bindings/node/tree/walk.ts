@@ -82,12 +82,9 @@ function checkNames({ directories, files, links }: Listing, obstacles: Obstacles
   const check = new TreeCheck();
   for (const entry of directories) obstacles.attempt(entry.name, () => check.add(entry));
   for (const [folder, names] of files) {
-    for (const name of names) {
-      try {
-        check.addFile(folder, name);
-      } catch (cause) {
-        obstacles.add(pathIn(folder, name), cause);
-      }
+    if (check.tryAddingFiles(folder, names)) continue;
+    for (const name of names.map((name) => pathIn(folder, name))) {
+      obstacles.attempt(name, () => check.add({ type: "file", name }));
     }
   }
   for (const entry of links) obstacles.attempt(entry.name, () => check.add(entry));

@@ -11,14 +11,18 @@ export type NamedEntry = { type: "file"; name: string } | DirectoryEntry | LinkE
 interface Folder {
   path: string;
   parent: Folder | undefined;
-  /** By their place. A file or link is only its name. */
+  /** By their place. A file or link is only its name. Read it through `childrenOf`. */
   children: Map<string, Folder | string>;
+  /** Files that are yet to be entered there. Most folders are never looked into again. */
+  unentered: readonly string[];
 }
+
+const NO_NAMES: readonly string[] = [];
 
 export class TreeCheck {
   /** The entries so far, with the folders that their names imply. */
   count = 0;
-  readonly #root: Folder = { path: "", parent: undefined, children: new Map() };
+  readonly #root: Folder = folderIn(undefined, "");
   /** Most entries are in the same folder as the one before. */
   #recent: Folder = this.#root;
 
@@ -27,34 +31,43 @@ export class TreeCheck {
     const path = entry.name;
     checkPath(path);
     const slash = path.lastIndexOf("/");
-    const parent = this.#folderAt(path.slice(0, Math.max(slash, 0)), path);
+    const parent = this.#folderAt(path.slice(0, Math.max(slash, 0)));
+    if (typeof parent === "string") throw collision(parent, path);
     const name = path.slice(slash + 1);
     const place = freePlace(parent, name, path);
     if (entry.type === "link") checkLink(entry, parent);
     this.#put(parent, place, entry.type === "directory" ? folderIn(parent, path) : name);
   }
 
-  /** Like `add`, for a caller that has the path in two parts. A folder's part is checked only once. */
-  addFile(folder: string, name: string): void {
-    const parent = this.#recent;
-    const place = placeOf(name);
-    const isKnownFolder = folder === parent.path && folder.length + name.length < MAX_PATH_LENGTH;
-    if (isKnownFolder && !unsafeBecause(name) && !parent.children.has(place)) {
-      this.#put(parent, place, name);
-    } else this.add({ type: "file", name: pathIn(folder, name) });
+  /**
+   * Adds all the files that a directory lists, if they are safe and come first in their folder.
+   * Otherwise it adds none, and `add` is left to judge each.
+   */
+  tryAddingFiles(folder: string, names: readonly string[]): boolean {
+    if (names.length === 0) return true;
+    if (!areSafeIn(folder, names) || !haveDistinctPlaces(names)) return false;
+    const parent = this.#folderAt(folder);
+    if (typeof parent === "string" || childrenOf(parent).size > 0) return false;
+    parent.unentered = names;
+    this.count += names.length;
+    return true;
   }
 
-  /** Nothing can lie beneath a file or link, so nothing is ever written through a link. */
-  #folderAt(path: string, entryPath: string): Folder {
+  /**
+   * The folder, or else the path of the file or link that is in its way. Nothing can lie beneath
+   * one of those, so nothing is ever written through a link.
+   */
+  #folderAt(path: string): Folder | string {
     if (path === this.#recent.path) return this.#recent;
     let folder = this.#root;
     let end = -1;
+    const closed = `${path}/`;
     for (const place of path === "" ? [] : placeOf(path).split("/")) {
-      end = entryPath.indexOf("/", end + 1);
+      end = closed.indexOf("/", end + 1);
       const child =
-        folder.children.get(place) ??
+        childrenOf(folder).get(place) ??
         this.#put(folder, place, folderIn(folder, path.slice(0, end)));
-      if (typeof child === "string") throw collision(pathIn(folder.path, child), entryPath);
+      if (typeof child === "string") return pathIn(folder.path, child);
       folder = child;
     }
     this.#recent = folder;
@@ -63,20 +76,40 @@ export class TreeCheck {
 
   #put(parent: Folder, place: string, child: Folder | string): Folder | string {
     this.count++;
-    parent.children.set(place, child);
+    childrenOf(parent).set(place, child);
     return child;
   }
 }
 
+function folderIn(parent: Folder | undefined, path: string): Folder {
+  return { path, parent, children: new Map(), unentered: NO_NAMES };
+}
+
+function childrenOf(folder: Folder): Folder["children"] {
+  for (const name of folder.unentered) folder.children.set(placeOf(name), name);
+  folder.unentered = NO_NAMES;
+  return folder.children;
+}
+
 function freePlace(parent: Folder, name: string, path: string): string {
   const place = placeOf(name);
-  const rival = parent.children.get(place);
+  const rival = childrenOf(parent).get(place);
   if (!rival) return place;
   throw collision(typeof rival === "string" ? pathIn(parent.path, rival) : rival.path, path);
 }
 
-function folderIn(parent: Folder, path: string): Folder {
-  return { path, parent, children: new Map() };
+function areSafeIn(folder: string, names: readonly string[]): boolean {
+  if (folder !== "" && unsafeBecause(folder)) return false;
+  return names.every(
+    (name) => folder.length + name.length < MAX_PATH_LENGTH && !unsafeBecause(name),
+  );
+}
+
+/** The names in one directory are distinct, which is enough if each is its own place. */
+function haveDistinctPlaces(names: readonly string[]): boolean {
+  const joined = names.join("/");
+  const places = placeOf(joined);
+  return places === joined || new Set(places.split("/")).size === names.length;
 }
 
 function checkLink({ name, target }: LinkEntry, parent: Folder): void {
@@ -107,7 +140,8 @@ function unsafeTargetBecause(target: string, start: Folder): string | undefined 
       if (!folder.parent) return "it leads out of the tree";
       folder = folder.parent;
     } else if (isStep(name)) {
-      const child: Folder | string | undefined = folder?.children.get(places[index] as string);
+      const child: Folder | string | undefined =
+        folder && childrenOf(folder).get(places[index] as string);
       folder = typeof child === "object" ? child : undefined;
     }
   }

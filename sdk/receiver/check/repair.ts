@@ -1,16 +1,18 @@
 /** Undoing a channel's damage by trial. A guess counts only when every check passes on it. */
 import type { Budget } from "../../base/budget.ts";
 import { findBlocks } from "../../capsule/blocks.ts";
+import { AES_GCM } from "../../capsule/encryption.ts";
 import { guessesAt } from "../find/repair/guesses.ts";
 import type { Receiver } from "../receiver.ts";
 import { checkCapsule } from "./capsule.ts";
 import { explainDamage, isDamaged, obstacleToRepair } from "./damage.ts";
-import type { CheckedCapsule, Refused } from "./verdict.ts";
+import { type CheckedCapsule, envelopeOf, type Refused } from "./verdict.ts";
 
 const WORK_PER_GUESS = 4096;
 const WORK_PER_SIGNATURE = 24_576;
 /** A thread of small capsules that all came through one channel must not run out of work. */
 const BYTES_EARNED_BY_SUCCESS = 3072;
+const FINGERPRINT_LENGTH = 64;
 
 /** The capsule as it was sent, or else the clearest account of what is wrong with it. */
 export async function repair(
@@ -48,8 +50,19 @@ export async function repair(
 /** The guess was good enough to show a fault that no channel causes, such as a revoked key. */
 function isConclusive(verdict: Refused): boolean {
   const mayBeGarbled =
-    verdict.status === "disallowed" || verdict.error.code === "CAPSULE_UNSUPPORTED";
+    verdict.status === "disallowed" ||
+    verdict.error.code === "CAPSULE_UNSUPPORTED" ||
+    hasGarbledKeyHeader(verdict);
   return !isDamaged(verdict) && !mayBeGarbled;
+}
+
+/** A stray line that was joined to the cipher or the fingerprint looks like a missing or wrong key. */
+function hasGarbledKeyHeader(verdict: Refused): boolean {
+  const headers = envelopeOf(verdict)?.headers;
+  if (!headers) return false;
+  const { encryption, signature_public_key_fingerprint: fingerprint } = headers;
+  const isKnownCipher = encryption === "none" || encryption === AES_GCM;
+  return !isKnownCipher || (fingerprint !== undefined && fingerprint.length !== FINGERPRINT_LENGTH);
 }
 
 /** "The hash is wrong" tells the user more than "the headers cannot be read". */

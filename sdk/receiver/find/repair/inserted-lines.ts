@@ -13,6 +13,8 @@ interface Line {
   text: string;
   /** A blank line or a page break lies beside it. */
   standsApart: boolean;
+  /** One lies before it, so it is hardly the rest of a wrapped line. */
+  followsGap: boolean;
 }
 
 /** Lines that cannot be the capsule's, and lines that may not be. */
@@ -57,6 +59,7 @@ function linesOf(text: string): Line[] {
       raw,
       text: raw.trim(),
       standsApart: isGap(all[at - 1]) || isGap(raw) || isGap(all[at + 1]),
+      followsGap: isGap(all[at - 1]) || isGap(raw),
     }))
     .filter((line) => line.text !== "");
 }
@@ -74,18 +77,24 @@ function mechanical(lines: readonly Line[]): Line[] {
 /** A line that is no header may still continue one, above all if the head was wrapped. */
 function strangersInHead(lines: readonly Line[], isLog: boolean): Strangers {
   // The manifest is the longest header, so a head in which it is whole has not been wrapped.
-  const isWrapped = !lines.some(({ text }) => /^capsule_manifest: \{.*\}$/.test(text));
+  const isWrapped = !lines.some(isWholeManifest);
   const strangers: Strangers = { certain: [], possible: [] };
   for (const line of lines) {
-    const { text, standsApart } = line;
+    const { text, standsApart, followsGap } = line;
     if (HEADER.test(text) || (isWrapped && /["{}]/.test(text))) continue;
     const isProse = text.includes(" ") || /^[-*[(<]/.test(text);
-    const isPageNumber = PAGE_NUMBER.test(text) && (isProse || standsApart);
+    const isPageNumber =
+      PAGE_NUMBER.test(text) && (isProse || (isWrapped ? followsGap : standsApart));
     if (isPageNumber || (!isWrapped && (isProse || isLog))) strangers.certain.push(line);
-    else if (isProse || (standsApart && /^\p{Lu}\p{L}+$/u.test(text)))
+    else if (isProse || (standsApart && /^(?:\p{Lu}\p{L}+|\d{1,4})$/u.test(text)))
       strangers.possible.push(line);
   }
   return strangers;
+}
+
+/** A line may also be wrapped just after an inner object. Writers put the task's id last. */
+function isWholeManifest({ text }: Line): boolean {
+  return text.startsWith("capsule_manifest: {") && text.includes('"task_id"') && text.endsWith("}");
 }
 
 /** A page number or a single word is base64 too, but far shorter than the lines around it. */
@@ -95,9 +104,10 @@ function strangersInPayload(lines: readonly Line[]): Strangers {
   const isFull = ({ text }: Line): boolean => 2 * text.length > width;
   const count = symbols.filter(isFull).reduce((sum, { text }) => sum + text.length, 0);
   // The one short line that belongs is the last, which makes up a whole number of groups of four.
-  const lastLine = symbols
+  const fitting = symbols
     .slice(symbols.findLastIndex(isFull) + 1)
-    .find(({ text }) => (count + text.length) % 4 === 0);
+    .filter(({ text }) => (count + text.length) % 4 === 0);
+  const lastLine = fitting.find(({ text }) => !PAGE_NUMBER.test(text)) ?? fitting[0];
   return {
     certain: lines.filter(({ text }) => !BASE64.test(text)),
     possible: symbols.filter((line) => !isFull(line) && line !== lastLine),

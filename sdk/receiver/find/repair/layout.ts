@@ -56,7 +56,8 @@ export function* readings({ text, repairs }: RepairDraft): Generator<Reading> {
   if (head === undefined || payload === undefined || head.includes("\ufffd")) return;
   if (repairs.length > 0) yield { head, payload, repairs };
 
-  const fields = splitFields(head);
+  // Markdown's hard break, two spaces at the end of each line, would pass for part of a wrapped value.
+  const fields = splitFields(head.startsWith("  \n") ? head.replaceAll("  \n", "\n") : head);
   if (fields.length === 0) return;
   const squeezed = `\n${payload.replace(WHITE_SPACE, "")}\n`;
   const restored = `\n${payload.replaceAll("\n", "").replaceAll(" ", "+")}\n`;

@@ -52,9 +52,8 @@ describe.each(Object.entries(DAMAGE))("after %s", (name, damage) => {
   test("so is one that was then put into a JSON string", () =>
     recovers((text, n) => CARRIERS["JSON escaping"](damage(text, n), 1)));
 
-  test.runIf(name in FRAMES || name in INSERTED_LINES)("so is one that was wrapped before", () =>
-    recovers((text, n) => damage(name === "a box" ? text : wrapped(text, 64 + (n % 40)), n)),
-  );
+  test("so is one that was wrapped before", () =>
+    recovers((text, n) => damage(name === "a box" ? text : wrapped(text, 64 + (n % 40)), n)));
 
   test("parts are joined, whether wrapped or not", () => {
     const property = fc.asyncProperty(handoffs, fc.boolean(), async (handoff, isWrapped) => {
@@ -79,6 +78,36 @@ test("no stack of such damage yields wrong files", () => {
     for (const { files } of capsules) expect(files).toEqual([file]);
   });
   return fc.assert(property, { numRuns: 5 * numRuns });
+});
+
+describe("a wrapped capsule is recovered", async () => {
+  const FOOTER = "Example Ltd    1 / 9\nHandoff notes\n\n";
+  // Its hash ends in 1513.
+  const file = { name: "my notes.txt", data: noise(208, 52) };
+  const capsule = await pack(file, { ...sender.signing, createdAt: new Date(0) });
+  const putting = (line, stray) => (text) =>
+    text.replace(line, `${stray}$&`).replace("-----END", `${stray}$&`);
+
+  test.each([
+    ["with Markdown's hard breaks", 68, (text) => text.replaceAll("\n", "  \n")],
+    ["where a line of its manifest ends in a brace", 99, putting(/^,"files"/m, "--More--\n")],
+    ["with a footer in its fingerprint", 95, putting(/^\w{3}\nsignature_public/m, FOOTER)],
+    ["where its hash ends in a line of digits", 76, putting(/^compression/m, "\nPage 2\n\n")],
+    [
+      "with a page number that would complete its base64",
+      69,
+      putting(/^.{1,68}=\n-/m, "\n1024\n\n"),
+    ],
+  ])("%s", async (_, width, damage) => {
+    const text = damage(wrapped(capsule, width));
+    expect(text).not.toBe(wrapped(capsule, width));
+    expect((await verify(text)).files).toEqual([file]);
+  });
+
+  test("unsigned, with a footer after its cipher", async () => {
+    const text = putting(/^signature: /m, FOOTER)(wrapped(await pack(file), 87));
+    expect((await verify(text)).files).toEqual([file]);
+  });
 });
 
 describe("a signed capsule", async () => {

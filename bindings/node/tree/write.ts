@@ -92,15 +92,13 @@ async function writeEntries(
 async function writeFile(path: string, entry: ParcelFile): Promise<void> {
   const file = fs.openSync(path, "wx", entry.executable ? 0o777 : 0o666);
   try {
-    await everyPiece(entry, (piece) => writeAll(file, piece));
+    await everyPiece(entry, (piece) => {
+      for (let done = 0; done < piece.length; ) done += fs.writeSync(file, piece, done);
+      return true;
+    });
   } finally {
     fs.closeSync(file);
   }
-}
-
-function writeAll(file: number, bytes: Uint8Array): true {
-  for (let done = 0; done < bytes.length; ) done += fs.writeSync(file, bytes, done);
-  return true;
 }
 
 function parentOf(name: string): string {

@@ -7,8 +7,8 @@ import { altered, type ChunkPlace, invalid, nonceOf, statementOf, TAG_BYTES } fr
 
 const NO_ASSOCIATED_DATA = /* @__PURE__ */ new Uint8Array();
 /**
- * So many files cost a good part as much to open as to compress, so their compression is hurried.
- * Their headers, which are sorted and hold no times, save more room than that loses.
+ * With this many entries in a chunk, opening their files keeps a core from compressing, so a quicker
+ * search is used. Such chunks have size to spare: unlike tar's, our headers are sorted and undated.
  */
 const CROWDED_FROM = 1000;
 

@@ -1,7 +1,8 @@
 // Match finding: turns a block into literals and sequences.
 //
 // The search is greedy. At each byte it tries the latest offset, then the last place that began
-// with the same 8 bytes, then the last that began with the same 5 or 6.
+// with the same 8 bytes, then the last that began with the same 5 or 6. A caller that prefers
+// speed goes without that last try, which a `shift` of zero stands for.
 
 import { copyShort } from "../copy";
 import {

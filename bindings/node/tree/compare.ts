@@ -2,7 +2,7 @@
 import * as fs from "node:fs";
 import { join, sep } from "node:path";
 import type { ParcelEntry, ParcelFile } from "../../../sdk/capsule/parcel/index.ts";
-import { type Entries, everyPiece } from "./source.ts";
+import { type Entries, isSmall } from "./source.ts";
 import { codeOf, isStage } from "./staging.ts";
 
 /** Empty folders that the tree does not have are overlooked. `note` sees each entry that is held. */
@@ -40,10 +40,11 @@ async function holdsEntry(path: string, entry: ParcelEntry): Promise<boolean> {
 async function holdsContent(path: string, entry: ParcelFile): Promise<boolean> {
   const file = fs.openSync(path, "r");
   try {
-    return await everyPiece(entry, (piece) => {
+    for await (const piece of isSmall(entry) ? [entry.bytes()] : entry.stream()) {
       const held = Buffer.allocUnsafe(piece.length);
-      return fs.readSync(file, held) === piece.length && held.equals(piece);
-    });
+      if (fs.readSync(file, held) !== piece.length || !held.equals(piece)) return false;
+    }
+    return true;
   } finally {
     fs.closeSync(file);
   }

@@ -19,9 +19,6 @@ export type Entries = Iterable<ParcelEntry> | AsyncIterable<ParcelEntry>;
 
 type OpenParcel = () => ReadableStream<Uint8Array> | Promise<ReadableStream<Uint8Array>>;
 
-/** A stream costs more than a file smaller than this. */
-const STREAM_FROM_BYTES = 2 ** 20;
-
 export function capsuleSource({
   files,
   tree,
@@ -86,12 +83,7 @@ function tidied(path: string): string {
   return names.filter((name) => name !== "" && name !== ".").join("/");
 }
 
-/** Shows the file's content to `take`, a piece at a time, for as long as that returns true. */
-export async function everyPiece(
-  file: ParcelFile,
-  take: (piece: Uint8Array) => boolean,
-): Promise<boolean> {
-  if (file.size < STREAM_FROM_BYTES) return take(await file.bytes());
-  for await (const piece of file.stream()) if (!take(piece)) return false;
-  return true;
+/** Whether to take a file's content as bytes: a stream would cost more than all else it needs. */
+export function isSmall(file: ParcelFile): boolean {
+  return file.size < 2 ** 20;
 }

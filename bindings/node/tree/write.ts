@@ -3,12 +3,12 @@ import * as fs from "node:fs";
 import { join, sep } from "node:path";
 import { clip } from "../../../sdk/base/characters.ts";
 import { AmpouleError } from "../../../sdk/base/errors/index.ts";
-import type { ParcelEntry, ParcelFile } from "../../../sdk/capsule/parcel/index.ts";
+import type { ParcelEntry } from "../../../sdk/capsule/parcel/index.ts";
 import type { LinkEntry } from "../../../sdk/capsule/tree/entries.ts";
 import { isGitHook } from "../../../sdk/capsule/tree/git-hooks.ts";
 import { diskError } from "../files.ts";
 import { holdsExactly } from "./compare.ts";
-import { type Entries, everyPiece, type TreeSource } from "./source.ts";
+import { type Entries, isSmall, type TreeSource } from "./source.ts";
 import { codeOf, INCOMPLETE, placeTree } from "./staging.ts";
 
 /** Absolute paths. */
@@ -75,8 +75,16 @@ async function writeEntries(
       name = entry.name;
       if (RESERVED_NAME.test(name)) throw unusable(name, "it marks a tree that is half unpacked");
       makeFolder(entry.type === "directory" ? name : parentOf(name));
-      if (entry.type === "file") await writeFile(pathIn(prefix, name), entry);
-      else if (entry.type === "link") links.push(entry);
+      if (entry.type === "link") links.push(entry);
+      if (entry.type !== "file") continue;
+      // The receiver's umask has the last word on the mode.
+      const file = fs.openSync(pathIn(prefix, name), "wx", entry.executable ? 0o777 : 0o666);
+      try {
+        if (isSmall(entry)) writeAll(file, await entry.bytes());
+        else for await (const piece of entry.stream()) writeAll(file, piece);
+      } finally {
+        fs.closeSync(file);
+      }
     }
     for (const link of links) {
       name = link.name;
@@ -88,17 +96,8 @@ async function writeEntries(
   }
 }
 
-/** The receiver's umask has the last word on the mode. */
-async function writeFile(path: string, entry: ParcelFile): Promise<void> {
-  const file = fs.openSync(path, "wx", entry.executable ? 0o777 : 0o666);
-  try {
-    await everyPiece(entry, (piece) => {
-      for (let done = 0; done < piece.length; ) done += fs.writeSync(file, piece, done);
-      return true;
-    });
-  } finally {
-    fs.closeSync(file);
-  }
+function writeAll(file: number, bytes: Uint8Array): void {
+  for (let done = 0; done < bytes.length; ) done += fs.writeSync(file, bytes, done);
 }
 
 function parentOf(name: string): string {

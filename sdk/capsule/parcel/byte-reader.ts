@@ -46,8 +46,13 @@ export class ByteReader {
     return bytes;
   }
 
-  async skipTo(position: number): Promise<void> {
+  /** Goes as far as it can without waiting, and says whether that was all the way. */
+  trySkipTo(position: number): boolean {
     this.#advance(position - this.position);
+    return this.position === position;
+  }
+
+  async skipTo(position: number): Promise<void> {
     while (this.position < position) await this.readSome(position - this.position);
   }
 

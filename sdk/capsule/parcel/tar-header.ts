@@ -34,6 +34,10 @@ const USTAR = /* @__PURE__ */ utf8("ustar\0");
 const encoder = /* @__PURE__ */ new TextEncoder();
 const decoder = /* @__PURE__ */ new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
 
+/** Copying a header here costs far less than making a view of its words. */
+const copy = /* @__PURE__ */ new Uint8Array(BLOCK_BYTES);
+const wordsOfCopy = /* @__PURE__ */ new DataView(copy.buffer);
+
 /** How many zeros follow content of this size, to fill its last block. */
 export function paddingAfter(size: number): number {
   return (BLOCK_BYTES - (size % BLOCK_BYTES)) % BLOCK_BYTES;
@@ -103,7 +107,8 @@ function recordOf(keyword: string, value: string): string {
 /** The sum of the bytes, with those of the checksum itself taken as spaces. */
 function checksumOf(block: Uint8Array): number {
   const [start, length] = CHECKSUM;
-  let sum = sumOf(new DataView(block.buffer, block.byteOffset, BLOCK_BYTES));
+  copy.set(block);
+  let sum = sumOf(wordsOfCopy);
   for (let at = start; at < start + length; at++) sum += SPACE - (block[at] as number);
   return sum;
 }

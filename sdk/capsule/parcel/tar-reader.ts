@@ -38,7 +38,14 @@ export async function* tarEntries(
 ): AsyncGenerator<ParcelEntry> {
   const cutOff = (): Error => invalid("its tar stream ends too soon");
   const tar = new ByteReader(chunks, cutOff);
-  for (let header = await nextHeader(tar); header; header = await nextHeader(tar)) {
+  for (;;) {
+    // Most headers lie within a chunk, and thousands of needless waits would add up.
+    const read = tar.read(BLOCK_BYTES);
+    const block = read instanceof Promise ? await read : read;
+    // A block of zeros ends an archive.
+    if (isZeros(block)) break;
+    const extended = extendedLength(block);
+    const header = extended === undefined ? readHeader(block) : await readExtended(tar, extended);
     admit(header);
     if (header.type !== "file") {
       yield header;
@@ -52,10 +59,11 @@ export async function* tarEntries(
       const [stream, bytes] = [() => content.stream(), () => content.bytes()];
       yield { type: "file", name, size, executable, stream, bytes };
     } finally {
-      await content.close();
+      const reading = content.close();
+      if (reading) await reading;
     }
     content.checkIntact();
-    await tar.skipTo(end);
+    if (!tar.trySkipTo(end)) await tar.skipTo(end);
   }
   const rest = length - tar.position;
   if (rest > MAX_TRAILING_BYTES || !isZeros(await tar.read(rest))) {
@@ -63,12 +71,8 @@ export async function* tarEntries(
   }
 }
 
-/** Undefined for the block of zeros that ends an archive. */
-async function nextHeader(tar: ByteReader): Promise<EntryHeader | undefined> {
-  const block = await tar.read(BLOCK_BYTES);
-  if (isZeros(block)) return undefined;
-  const length = extendedLength(block);
-  if (length === undefined) return readHeader(block);
+/** The records of an extended header, and the header that they apply to. */
+async function readExtended(tar: ByteReader, length: number): Promise<EntryHeader> {
   const records = readRecords((await tar.read(length + paddingAfter(length))).subarray(0, length));
   return readHeader(await tar.read(BLOCK_BYTES), records);
 }

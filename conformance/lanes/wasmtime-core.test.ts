@@ -60,7 +60,9 @@ function recordingEngine() {
         task(recordedAll(interfaces), (name) => recorded(name, () => view(name))()),
       ),
     stream: (name, capacity, task) =>
-      core.stream(name, capacity, (call) => task(recorded(name, call))),
+      core.stream(name, capacity, (window) =>
+        task({ call: recorded(name, (input) => window.call(input)) }),
+      ),
     // Its results are read by hand and cannot be recorded, so the engine is sent to the glue.
     callOnce: () => undefined,
   };
@@ -94,6 +96,7 @@ const JOBS = {
   zstd(engine) {
     for (const data of [...SAMPLES, PROSE, new Uint8Array(200_000)]) {
       engine.decompress(engine.compress(data), data.length);
+      engine.decompress(engine.compress(data, "speed"), data.length);
     }
     const frame = engine.compress(PROSE);
     expect(() => engine.decompress(frame, 100)).toThrow("inflates");

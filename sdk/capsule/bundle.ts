@@ -52,17 +52,23 @@ interface Framing<File> {
   beforeEach: { before: string; file: File }[];
   /** It leaves the bundle's object open, for a tree to follow. */
   afterLast: string;
+  /** Of all that, with the contents between. */
+  length: number;
 }
 
 export function framing<File extends ManifestFile>(files: readonly File[]): Framing<File> {
   let text = '{"files":[';
   const beforeEach: Framing<File>["beforeEach"] = [];
+  let length = 0;
   for (const file of files) {
-    beforeEach.push({ before: `${text}${beforeEach.length > 0 ? "," : ""}${CONTENT_OPENS}`, file });
     const { path, sha256, bytes } = file;
+    const before = `${text}${beforeEach.length > 0 ? "," : ""}${CONTENT_OPENS}`;
+    beforeEach.push({ before, file });
+    length += before.length + encodedLength(bytes);
     text = `${CONTENT_CLOSES}${canonicalJson(path)},"sha256":"${sha256}","size":${bytes}}`;
   }
-  return { beforeEach, afterLast: `${text}],"format":"${BUNDLE_FORMAT}"` };
+  const afterLast = `${text}],"format":"${BUNDLE_FORMAT}"`;
+  return { beforeEach, afterLast, length: length + afterLast.length };
 }
 
 /** The bundle is hashed while it is written. `checkSize` may refuse it before that. */
@@ -72,10 +78,9 @@ export function writeBundle(
   engine: Engine,
   checkSize: (bytes: number) => void,
 ): { bundle: Uint8Array; digest: PendingDigest } {
-  const { beforeEach, afterLast } = framing(files);
-  const ending = `${afterLast}${tree === undefined ? "" : `,"tree_v1":${canonicalJson(tree)}`}}`;
-  let size = ending.length;
-  for (const { before, file } of beforeEach) size += before.length + encodedLength(file.bytes);
+  const { beforeEach, afterLast, length } = framing(files);
+  const rest = tree === undefined ? "}" : `,"tree_v1":${canonicalJson(tree)}}`;
+  const size = length + rest.length;
   checkSize(size);
   const bundle = platform.allocateUnzeroed(size);
   const hash = engine.beginSha256(size);
@@ -89,7 +94,7 @@ export function writeBundle(
     hash.update(bundle.subarray(hashed, offset));
     hashed = offset;
   }
-  encoder.encodeInto(ending, bundle.subarray(offset));
+  encoder.encodeInto(afterLast + rest, bundle.subarray(offset));
   hash.update(bundle.subarray(hashed));
   return { bundle, digest: hash.end() };
 }

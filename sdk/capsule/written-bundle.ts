@@ -36,9 +36,8 @@ export function readAsWritten(
   engine: Engine,
 ): Bundle | undefined {
   if (claims.length > MAX_FILES || !claims.every(isOrdinary)) return undefined;
-  const { beforeEach, afterLast } = framing(claims);
-  let restBytes = size - afterLast.length;
-  for (const { before, file } of beforeEach) restBytes -= before.length + encodedLength(file.bytes);
+  const { beforeEach, afterLast, length } = framing(claims);
+  const restBytes = size - length;
   // This also keeps a false claim from costing more memory than the payload could fill.
   if (restBytes < 0 || restBytes > PIECE_BYTES) return undefined;
 

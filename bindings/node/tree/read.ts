@@ -116,31 +116,38 @@ class TreeOnDisk {
   }
 
   *#writeEntries(tar: TarWriter, counts: EntryCounts): Generator<TarChunk> {
-    const { directories, links } = this.#listing;
+    const { directories, files, links } = this.#listing;
     try {
       this.#checkClear();
       // Any other name was checked when it was listed.
       if ("file" in this.#place) checkPath(basename(this.#place.file));
       yield* writeHeaders(directories, tar);
-      for (const [folder, names] of this.#listing.files) {
-        for (const ownName of names) {
-          const name = pathIn(folder, ownName);
-          const { file, size, executable } = this.#open(name);
-          try {
-            if (executable) counts.executables++;
-            tar.startEntry({ type: "file", name, size, executable });
-            const content = { name, file, size, position: 0 };
-            while (!this.#readOn(content, tar)) yield* tar.takeChunks();
-          } finally {
-            closeSync(file);
-          }
-          if (tar.hasChunks) yield* tar.takeChunks();
-        }
-      }
+      for (const [folder, names] of files) yield* this.#writeFiles(folder, names, tar, counts);
       yield* writeHeaders(links, tar);
       yield* tar.end();
     } catch (error) {
       throw this.#everyObstacle() ?? error;
+    }
+  }
+
+  *#writeFiles(
+    folder: string,
+    names: readonly string[],
+    tar: TarWriter,
+    counts: EntryCounts,
+  ): Generator<TarChunk> {
+    for (const ownName of names) {
+      const name = pathIn(folder, ownName);
+      const { file, size, executable } = this.#open(name);
+      try {
+        if (executable) counts.executables++;
+        tar.startEntry({ type: "file", name, size, executable });
+        const content = { name, file, size, position: 0 };
+        while (!this.#readOn(content, tar)) yield* tar.takeChunks();
+      } finally {
+        closeSync(file);
+      }
+      if (tar.hasChunks) yield* tar.takeChunks();
     }
   }
 

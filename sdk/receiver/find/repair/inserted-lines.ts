@@ -55,12 +55,10 @@ function linesOf(text: string): Line[] {
   if (all.length > maxLines) return [];
   const isGap = (line: string | undefined): boolean => line?.trim() === "" || line?.[0] === "\f";
   return all
-    .map((raw, at) => ({
-      raw,
-      text: raw.trim(),
-      standsApart: isGap(all[at - 1]) || isGap(raw) || isGap(all[at + 1]),
-      followsGap: isGap(all[at - 1]) || isGap(raw),
-    }))
+    .map((raw, at) => {
+      const followsGap = isGap(all[at - 1]) || isGap(raw);
+      return { raw, text: raw.trim(), standsApart: followsGap || isGap(all[at + 1]), followsGap };
+    })
     .filter((line) => line.text !== "");
 }
 

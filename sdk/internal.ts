@@ -17,7 +17,7 @@ export { callReport } from "./agent/host/host.ts";
 export { maxPayloadText } from "./agent/host/payload.ts";
 export { isReceiptId, MAX_RECEIPT_BYTES } from "./agent/host/receipt.ts";
 export { DELIVERY_MODES, type DeliveryMode } from "./capsule/manifest.ts";
-export { packBytes } from "./capsule/pack.ts";
+export { beginCapsule } from "./capsule/pack.ts";
 export { CHANNEL_LIMITS } from "./capsule/parts/split.ts";
 export { MAX_PAYLOAD_BYTES } from "./capsule/payload.ts";
 export { toBase64 } from "./crypto/base64.ts";

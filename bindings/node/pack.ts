@@ -6,12 +6,19 @@ import {
   withOwnBytes,
 } from "../../sdk/base/options.ts";
 import { decodeText } from "../../sdk/base/text.ts";
-import { PACK_OPTIONS, type Packed, packBytes } from "../../sdk/capsule/pack.ts";
+import {
+  beginCapsule,
+  type CapsuleFacts,
+  PACK_OPTIONS,
+  type Packed,
+  type PendingCapsule,
+} from "../../sdk/capsule/pack.ts";
 import type { PackParcelOptions } from "../../sdk/capsule/parcel/index.ts";
 import type { ParcelFacts } from "../../sdk/index.ts";
 import { checkDistinct, checkPath, onDisk, writeWhole } from "./files.ts";
 import { checkOutput } from "./own-files.ts";
 import { releaseIfWorthwhile } from "./release.ts";
+import { isWrittenInPlace, writeInAnyOrder } from "./staged-file.ts";
 import { listTree, type TreeOptions } from "./tree/read.ts";
 
 /** Options of {@link packPath} and {@link packToFile}. */
@@ -41,11 +48,17 @@ export interface PackReport {
   parcel?: ParcelFacts;
 }
 
-export type PackedTree = Packed & { parcel?: ParcelFacts };
+export type TreeFacts = CapsuleFacts & { parcel?: ParcelFacts };
+
+/** Its parcel, if it has one, is written already. */
+export interface PendingTree extends PendingCapsule {
+  toBytes(): Promise<Packed & TreeFacts>;
+}
 
 /** Packs a file, or a directory as a bundle, and returns the capsule. */
 export async function packPath(path: string, options: PackPathOptions = {}): Promise<string> {
-  return decodeText((await packTree(path, options)).text);
+  const { text } = await (await beginTree(path, options)).toBytes();
+  return decodeText(text);
 }
 
 /** Like {@link packPath}, but creates or replaces the file `out`, all at once, and is faster. */
@@ -55,18 +68,26 @@ export async function packToFile(
   options: PackPathOptions = {},
 ): Promise<PackReport & { capsule: string }> {
   checkDistinct(checkPath(out), [checkPath(path)]);
-  const packed = await packTree(path, options, out);
-  writeWhole(out, packed.text);
-  releaseIfWorthwhile(packed.text);
-  return { ...packReport(packed), capsule: out };
+  const facts = await writeCapsule(await beginTree(path, options, out), out);
+  return { ...packReport(facts), capsule: out };
+}
+
+export async function writeCapsule(capsule: PendingTree, out: string): Promise<TreeFacts> {
+  if (capsule.writeHeadLast && !isWrittenInPlace(out)) {
+    return writeInAnyOrder(out, capsule.writeHeadLast);
+  }
+  const { text, ...facts } = await capsule.toBytes();
+  writeWhole(out, text);
+  releaseIfWorthwhile(text);
+  return facts;
 }
 
 /** `out` is left out of a directory, so that packing it again does not pack the last capsule. */
-export async function packTree(
+export async function beginTree(
   path: string,
   given: PackPathOptions,
   out?: string,
-): Promise<PackedTree> {
+): Promise<PendingTree> {
   checkOptions(given, PACK_PATH_OPTIONS);
   const options = withOwnBytes(given, PACK_PATH_OPTIONS);
   const {
@@ -82,7 +103,7 @@ export async function packTree(
 
   const outputs = [out, parcel].filter((output) => typeof output === "string");
   const list = () => listTree(checkPath(path), options, outputs);
-  if (parcel === undefined) return packBytes((await list()).readWhole(), packOptions);
+  if (parcel === undefined) return beginCapsule((await list()).readWhole(), packOptions);
 
   // They start while the tree is listed.
   const threads = (await import("./parcel/threads.ts")).borrowThreads("now");
@@ -91,8 +112,11 @@ export async function packTree(
     const { packParcelBytes } = await import("../../sdk/capsule/parcel/pack.ts");
     const write = (stream: WritableStream<Uint8Array>) =>
       packParcelBytes(tree.asTar(), stream, rest);
-    if (typeof parcel !== "string") return await write(parcel);
-    return await (await import("./parcel/file.ts")).writeParcelFile(parcel, write);
+    const packed =
+      typeof parcel === "string"
+        ? await (await import("./parcel/file.ts")).writeParcelFile(parcel, write)
+        : await write(parcel);
+    return { toBytes: async () => packed };
   } finally {
     threads?.giveBack();
   }
@@ -108,7 +132,7 @@ function checkParcelPath(parcel: string, input: string, out: string | undefined)
   onDisk(`write ${out}`, () => checkOutput(out));
 }
 
-export function packReport({ headers, manifest, payloadBytes, parcel }: PackedTree): PackReport {
+export function packReport({ headers, manifest, payloadBytes, parcel }: TreeFacts): PackReport {
   const { codec, content_type, payload_sha256 } = headers;
   return {
     codec,

@@ -1,7 +1,7 @@
 /** Several files as one payload: canonical JSON with each file's bytes in base64. */
 
 import { platform } from "#platform";
-import { toHex } from "../base/bytes.ts";
+import { toHex, utf8 } from "../base/bytes.ts";
 import { byCodePoint, clip } from "../base/characters.ts";
 import { AmpouleError } from "../base/errors/index.ts";
 import { canonicalJson, type Json, parseJson } from "../base/json.ts";
@@ -71,32 +71,57 @@ export function framing<File extends ManifestFile>(files: readonly File[]): Fram
   return { beforeEach, afterLast, length: length + afterLast.length };
 }
 
-/** The bundle is hashed while it is written. `checkSize` may refuse it before that. */
-export function writeBundle(
+/** A bundle that is yet to be written. */
+export interface BundleText {
+  size: number;
+  /** Each piece is overwritten by the next. */
+  pieces(): Iterable<Uint8Array>;
+}
+
+export function bundleText(
   files: readonly HashedFile[],
   tree: Tree | undefined,
   engine: Engine,
-  checkSize: (bytes: number) => void,
-): { bundle: Uint8Array; digest: PendingDigest } {
+): BundleText {
   const { beforeEach, afterLast, length } = framing(files);
   const rest = tree === undefined ? "}" : `,"tree_v1":${canonicalJson(tree)}}`;
   const size = length + rest.length;
-  checkSize(size);
-  const bundle = platform.allocateUnzeroed(size);
+  return { size, pieces: () => spell(beforeEach, afterLast + rest, engine) };
+}
+
+function* spell(
+  beforeEach: Framing<HashedFile>["beforeEach"],
+  ending: string,
+  engine: Engine,
+): Generator<Uint8Array> {
+  const room = platform.allocateUnzeroed(encodedLength(WINDOW_SIZE));
+  for (const { before, file } of beforeEach) {
+    yield utf8(before);
+    for (let read = 0; read < file.bytes; read += WINDOW_SIZE) {
+      yield engine.encodeBase64(file.data.subarray(read, read + WINDOW_SIZE), room);
+    }
+  }
+  yield utf8(ending);
+}
+
+/** The bundle is hashed while it is written. */
+export function writeBundle(
+  { size, pieces }: BundleText,
+  engine: Engine,
+): { bytes: Uint8Array; digest: PendingDigest } {
+  const bytes = platform.allocateUnzeroed(size);
   const hash = engine.beginSha256(size);
-  const encoder = new TextEncoder();
   let offset = 0;
   let hashed = 0;
-  for (const { before, file } of beforeEach) {
-    offset += encoder.encodeInto(before, bundle.subarray(offset)).written;
-    offset += engine.encodeBase64(file.data, bundle.subarray(offset)).length;
+  for (const piece of pieces()) {
+    bytes.set(piece, offset);
+    offset += piece.length;
     if (offset - hashed < WINDOW_SIZE) continue;
-    hash.update(bundle.subarray(hashed, offset));
+    hash.update(bytes.subarray(hashed, offset));
     hashed = offset;
   }
-  encoder.encodeInto(afterLast + rest, bundle.subarray(offset));
-  hash.update(bundle.subarray(hashed));
-  return { bundle, digest: hash.end() };
+  hash.update(bytes.subarray(hashed));
+  return { bytes, digest: hash.end() };
 }
 
 interface CheckedBundle {

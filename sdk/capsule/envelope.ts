@@ -120,7 +120,7 @@ export interface EncodedPayload {
   buffer: Uint8Array;
 }
 
-const TAIL = `\n${MARKERS.end}\n`;
+export const TAIL: string = `\n${MARKERS.end}\n`;
 
 /** Encodes the payload straight into its place in the capsule, so that it is never copied. */
 export function encodePayload(
@@ -146,7 +146,7 @@ export function renderEnvelope(
   return buffer.subarray(room - head.length);
 }
 
-function renderHead(headers: CapsuleHeaders): Uint8Array {
+export function renderHead(headers: CapsuleHeaders): Uint8Array {
   const others = Object.keys(headers).filter((name) => !HEADER_ORDER.includes(name));
   const lines = headerLines(headers, [...HEADER_ORDER, ...others.sort(byCodePoint)]);
   const head = utf8(`${MARKERS.begin}\n${lines}${MARKERS.payload}\n`);

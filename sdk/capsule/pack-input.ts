@@ -1,10 +1,11 @@
 /** From what a sender gives to a payload: one file's bytes, or a bundle. */
-import { toBytes, toHex } from "../base/bytes.ts";
+import { toBytes } from "../base/bytes.ts";
 import { grouped } from "../base/characters.ts";
 import { AmpouleError } from "../base/errors/index.ts";
 import { invalidArgument } from "../base/options.ts";
 import type { Engine } from "../engine/index.ts";
-import { hashFiles, inTreeOrder, writeBundle } from "./bundle.ts";
+import type { PendingDigest } from "../engine/platform.ts";
+import { bundleText, hashFiles, inTreeOrder, writeBundle } from "./bundle.ts";
 import type { CapsuleHeaders } from "./envelope.ts";
 import type { ManifestFile } from "./manifest.ts";
 import { checkFileCount, checkPaths } from "./paths.ts";
@@ -35,12 +36,14 @@ export type Given =
   | { isBundle: false; files: [GivenFile]; filename: string | undefined }
   | { isBundle: true; files: GivenFile[]; tree: Tree | undefined };
 
-interface Payload {
+/** It is to be taken once, either whole or in pieces. */
+export interface Payload {
   size: number;
-  /** The payload, compressed if that was asked for. */
-  body: Uint8Array;
-  /** It waits for the payload's hash, which another thread may be making, so call it late. */
-  describe(): Promise<Description>;
+  /** Another thread may be making the digest, so ask for that late. */
+  whole(): { bytes: Uint8Array; digest: PendingDigest };
+  /** Each piece may be overwritten by the next. */
+  pieces(): Iterable<Uint8Array>;
+  describe(sha256: string): Description;
 }
 
 interface Description {
@@ -81,25 +84,30 @@ function readFile(file: Exclude<PackInput, EntryList>, unnamed?: string): GivenF
   return { path, data: toBytes(file?.data, "a file's data") };
 }
 
-export async function payloadOf(given: Given, compress: boolean, engine: Engine): Promise<Payload> {
-  const bodyOf = (bytes: Uint8Array): Uint8Array => (compress ? engine.compress(bytes) : bytes);
+export async function payloadOf(given: Given, engine: Engine): Promise<Payload> {
   if (!given.isBundle) {
     const [{ path, data }] = given.files;
-    const digest = engine.sha256InParallel(data);
-    const describe = async (): Promise<Description> => {
-      const sha256 = toHex(await digest());
-      const headers = { content_type: FILE_TYPE, payload_sha256: sha256, filename: given.filename };
-      return { files: [{ path, bytes: data.length, sha256 }], headers };
+    return {
+      size: data.length,
+      whole: () => ({ bytes: data, digest: engine.sha256InParallel(data) }),
+      pieces: () => [data],
+      describe: (sha256) => ({
+        files: [{ path, bytes: data.length, sha256 }],
+        headers: { content_type: FILE_TYPE, payload_sha256: sha256, filename: given.filename },
+      }),
     };
-    return { size: data.length, body: bodyOf(data), describe };
   }
   const files = await hashFiles(inTreeOrder(given.files), engine);
-  const { bundle, digest } = writeBundle(files, given.tree, engine, checkPayloadSize);
-  const describe = async (): Promise<Description> => ({
-    files,
-    headers: { content_type: BUNDLE_TYPE, payload_sha256: toHex(await digest()) },
-  });
-  return { size: bundle.length, body: bodyOf(bundle), describe };
+  const bundle = bundleText(files, given.tree, engine);
+  checkPayloadSize(bundle.size);
+  return {
+    ...bundle,
+    whole: () => writeBundle(bundle, engine),
+    describe: (sha256) => ({
+      files,
+      headers: { content_type: BUNDLE_TYPE, payload_sha256: sha256 },
+    }),
+  };
 }
 
 export function checkPayloadSize(bytes: number): void {

@@ -1,3 +1,4 @@
+import { toHex } from "../base/bytes.ts";
 import { checkOptions, invalidArgument, type OptionKinds, withOwnBytes } from "../base/options.ts";
 import { decodeText } from "../base/text.ts";
 import { importSigningKey, type Key, readEncryptionKey, readHmacKey } from "../crypto/keys.ts";
@@ -11,6 +12,7 @@ import {
   encodePayload,
   renderEnvelope,
 } from "./envelope.ts";
+import { headLastWriter, type WriteAt } from "./head-last.ts";
 import { type DeliveryMode, type Manifest, type ManifestFile, writeManifest } from "./manifest.ts";
 import { type Given, type PackInput, payloadOf, readInput } from "./pack-input.ts";
 import { newContentKey, RECIPIENTS_HEADER } from "./recipients.ts";
@@ -63,12 +65,23 @@ export const PACK_OPTIONS: OptionKinds<PackOptions> = {
   engine: "string",
 };
 
-/** A capsule's text, as bytes, and what went into it. */
-export interface Packed {
-  text: Uint8Array;
+/** What went into a capsule. */
+export interface CapsuleFacts {
   headers: CapsuleHeaders;
   manifest: Manifest;
   payloadBytes: number;
+}
+
+/** The same, with the capsule's text as bytes. */
+export interface Packed extends CapsuleFacts {
+  text: Uint8Array;
+}
+
+/** A capsule that is yet to be written, once, in one of two ways. */
+export interface PendingCapsule {
+  toBytes(): Promise<Packed>;
+  /** Never holds the text. Only a long capsule has it, if it is not compressed, signed or encrypted. */
+  writeHeadLast?: ((write: WriteAt) => Promise<CapsuleFacts>) | undefined;
 }
 
 /**
@@ -81,7 +94,8 @@ export async function pack(input: PackInput, options: PackOptions = {}): Promise
   const given = readInput(input);
   // A file is read to be hashed and again to be encoded, and the caller could change it in between.
   for (const file of given.files) file.data = new Uint8Array(file.data);
-  return decodeText((await packGiven(given, options)).text);
+  const { text } = await (await beginGiven(given, options)).toBytes();
+  return decodeText(text);
 }
 
 /** For input that nothing changes during the call. `claims` are added to the manifest. */
@@ -90,51 +104,74 @@ export async function packBytes(
   options: PackOptions,
   claims?: Pick<Manifest, "parcel">,
 ): Promise<Packed> {
-  return packGiven(readInput(input), options, claims);
+  return (await beginGiven(readInput(input), options, claims)).toBytes();
 }
 
-async function packGiven(
+/** Nothing may change the input until the capsule is written. */
+export async function beginCapsule(
+  input: PackInput,
+  options: PackOptions,
+): Promise<PendingCapsule> {
+  return beginGiven(readInput(input), options);
+}
+
+async function beginGiven(
   given: Given,
   callersOptions: PackOptions,
   claims?: Pick<Manifest, "parcel">,
-): Promise<Packed> {
+): Promise<PendingCapsule> {
   checkOptions(callersOptions, PACK_OPTIONS);
   const options = withOwnBytes(callersOptions, PACK_OPTIONS);
   checkConflicts(options);
   const engine = await loadEngine(options.engine);
   const signing = await chooseSigning(options, engine);
   const encryption = await chooseEncryption(options, engine);
-  const payload = await payloadOf(given, options.compression === "zstd", engine);
-  const encode = (body: Uint8Array) => encodePayload(body, roomForHead(given), engine);
-  // Only encryption ties the payload's text to the headers. Any other is written during the hashing.
-  const encodedEarly = encryption ? undefined : encode(payload.body);
-  const described = await payload.describe();
-  const manifest = Object.assign(manifestOf(described.files, options), claims);
-  const headers: CapsuleHeaders = {
-    capsule_version: CAPSULE_VERSION,
-    codec: "base64",
-    capsule_manifest: writeManifest(manifest, engine),
-    compression: options.compression ?? "none",
-    encryption: encryption ? AES_GCM : "none",
-    encryption_key_id: options.encryptionKeyId,
-    [RECIPIENTS_HEADER]: encryption?.wrapped,
-    signature: "none",
-    signature_key_id: options.keyId,
-    created_by: manifest.created_by,
-    created_at: timestamp(options.createdAt ?? new Date()),
-    policy: "inspect-before-use",
-    ...described.headers,
-    ...signing?.headers,
+  const createdAt = timestamp(options.createdAt ?? new Date());
+  const payload = await payloadOf(given, engine);
+
+  function factsFor(payloadSha256: string): CapsuleFacts {
+    const described = payload.describe(payloadSha256);
+    const manifest = Object.assign(manifestOf(described.files, options), claims);
+    const headers: CapsuleHeaders = {
+      capsule_version: CAPSULE_VERSION,
+      codec: "base64",
+      capsule_manifest: writeManifest(manifest, engine),
+      compression: options.compression ?? "none",
+      encryption: encryption ? AES_GCM : "none",
+      encryption_key_id: options.encryptionKeyId,
+      [RECIPIENTS_HEADER]: encryption?.wrapped,
+      signature: "none",
+      signature_key_id: options.keyId,
+      created_by: manifest.created_by,
+      created_at: createdAt,
+      policy: "inspect-before-use",
+      ...described.headers,
+      ...signing?.headers,
+    };
+    for (const name in headers)
+      if (headers[name] !== undefined) checkHeaderValue(name, headers[name]);
+    return { headers, manifest, payloadBytes: payload.size };
+  }
+
+  async function toBytes(): Promise<Packed> {
+    const { bytes, digest } = payload.whole();
+    const plaintext = options.compression === "zstd" ? engine.compress(bytes) : bytes;
+    const encode = (body: Uint8Array) => encodePayload(body, roomForHead(given), engine);
+    // Only encryption ties the payload's text to the headers. Any other is written during the hashing.
+    const encodedEarly = encryption ? undefined : encode(plaintext);
+    const facts = factsFor(toHex(await digest()));
+    const { headers } = facts;
+    const body = encryption ? await encrypt(headers, plaintext, encryption.key, engine) : plaintext;
+    const encoded = encodedEarly ?? encode(body);
+    await signing?.sign(headers, encoded.payloadText);
+    return Object.assign(facts, { text: renderEnvelope(headers, encoded) });
+  }
+
+  const isPlain = options.compression !== "zstd" && !signing && !encryption;
+  return {
+    toBytes,
+    writeHeadLast: isPlain ? headLastWriter(payload, factsFor, engine) : undefined,
   };
-  for (const name in headers)
-    if (headers[name] !== undefined) checkHeaderValue(name, headers[name]);
-  const body = encryption
-    ? await encrypt(headers, payload.body, encryption.key, engine)
-    : payload.body;
-  const encoded = encodedEarly ?? encode(body);
-  await signing?.sign(headers, encoded.payloadText);
-  const text = renderEnvelope(headers, encoded);
-  return { text, headers, manifest, payloadBytes: payload.size };
 }
 
 /** Enough for the usual headers, and for a manifest in which every character of a path is escaped. */

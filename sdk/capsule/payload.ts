@@ -81,7 +81,7 @@ function readPlainBundle(
   const { engine } = settings;
   if (text.length < LONG_TEXT || !manifest || !isPlainAndFits(envelope, settings)) return undefined;
   const size = decodedLength(text);
-  const hash = size && engine.streamSha256(size);
+  const hash = size && engine.streamSha256?.(size);
   if (!hash) return undefined;
   let bundle: Bundle | undefined;
   let digest: PendingDigest;

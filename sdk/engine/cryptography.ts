@@ -20,7 +20,7 @@ export interface CryptographyKernels extends Cryptography {
    */
   beginSha256(length: number): Sha256Stream;
   /** The same, for pieces that are overwritten once they are given. Not every host has one. */
-  streamSha256(length: number): Sha256Stream | undefined;
+  streamSha256: ((length: number) => Sha256Stream) | undefined;
   /** The same, for bytes that are all there. */
   sha256InParallel(bytes: Uint8Array): PendingDigest;
   /** The digest of each piece. Where it pays, two threads share them. */
@@ -52,14 +52,17 @@ export function chooseCryptography(
   };
   const beginSha256 = (length: number): Sha256Stream =>
     onThread(length) ?? new HashAtTheEnd(sha256);
+  const streamHere = host?.streamSha256;
 
   return {
     sha256,
     beginSha256,
-    streamSha256(length) {
-      handled += length;
-      return onThread(length) ?? host?.streamSha256?.();
-    },
+    streamSha256:
+      streamHere &&
+      ((length) => {
+        handled += length;
+        return onThread(length) ?? streamHere();
+      }),
     sha256InParallel: (bytes) => hashWhole(beginSha256(bytes.length), bytes),
     async sha256Each(pieces) {
       const total = totalLength(pieces);

@@ -28,7 +28,7 @@ export interface HostCryptography extends Cryptography {
   /** How many bytes a process must have handled in all, to repay the cost of the first call. */
   readonly worthLoadingAfter: number;
   /** Begins a hash that takes each piece at once, if the host has one. */
-  streamSha256?(): Sha256Stream;
+  readonly streamSha256?: () => Sha256Stream;
   /** The same on another thread, if the host has one that is free. */
   sha256OnThread?(): Sha256Stream | undefined;
 }

@@ -4,15 +4,21 @@ import { grouped } from "../../../sdk/base/characters.ts";
 import { invalidArgument } from "../../../sdk/base/options.ts";
 import { AmpouleError, type Channel, type PackOptions, split } from "../../../sdk/index.ts";
 import {
+  beginCapsule,
   CHANNEL_LIMITS,
   DELIVERY_MODES,
   type DeliveryMode,
   effectivePolicy,
   MAX_PAYLOAD_BYTES,
-  packBytes,
 } from "../../../sdk/internal.ts";
 import { checkDistinct } from "../../node/files.ts";
-import { type PackedTree, packReport, packTree } from "../../node/pack.ts";
+import {
+  beginTree,
+  type PendingTree,
+  packReport,
+  type TreeFacts,
+  writeCapsule,
+} from "../../node/pack.ts";
 import { describeObstacle, type Obstacle } from "../../node/tree/obstacles.ts";
 import { readKeyFile } from "../../node/trust-files.ts";
 import {
@@ -126,27 +132,31 @@ function addHint(text: string, hints: Record<string, boolean> = {}): Record<stri
 
 async function run(path: string, flags: Flags): Promise<void> {
   checkFlags(path, flags);
-  const packed = await packInput(path, flags).catch((error) => listObstacles(error, flags));
-  const accepted = effectivePolicy({}).max_payload_bytes;
-  if (packed.payloadBytes > accepted) {
-    warn(
-      `receivers refuse over ${grouped(accepted)} bytes unless their policy raises max_payload_bytes`,
-    );
-  }
+  const capsule = await beginInput(path, flags).catch((error) => listObstacles(error, flags));
   const { out, maxChars, for: service } = flags;
   const inParts = maxChars !== undefined || service !== undefined;
+  const toFile = out !== undefined && out !== "-";
+  if (toFile && !inParts) {
+    const facts = await writeCapsule(capsule, out);
+    warnOfSize(facts);
+    return summarise(facts, out, flags);
+  }
+  const packed = await capsule.toBytes();
+  warnOfSize(packed);
   const parts = inParts
     ? await split(packed.text, { maxChars, for: service, engine: engineName() })
     : undefined;
-  if (out !== undefined && out !== "-") {
-    if (!parts) writeOutput(out, packed.text);
-    const written = parts ? writeParts(out, parts) : out;
-    if (flags.parcel !== "-") summarise(packed, written, flags);
-  } else if (flags.json) {
-    printJson(parts ?? { ...packReport(packed), text: fromUtf8(packed.text) });
-  } else {
-    writeOutput("-", parts ? `${parts.join("\n\n")}\n` : packed.text);
-  }
+  if (toFile && parts) summarise(packed, writeParts(out, parts), flags);
+  else if (flags.json) printJson(parts ?? { ...packReport(packed), text: fromUtf8(packed.text) });
+  else writeOutput("-", parts ? `${parts.join("\n\n")}\n` : packed.text);
+}
+
+function warnOfSize({ payloadBytes }: TreeFacts): void {
+  const accepted = effectivePolicy({}).max_payload_bytes;
+  if (payloadBytes <= accepted) return;
+  warn(
+    `receivers refuse over ${grouped(accepted)} bytes unless their policy raises max_payload_bytes`,
+  );
 }
 
 function checkFlags(path: string, flags: Flags): void {
@@ -177,19 +187,19 @@ function checkFlags(path: string, flags: Flags): void {
   }
 }
 
-async function packInput(path: string, flags: Flags): Promise<PackedTree> {
+async function beginInput(path: string, flags: Flags): Promise<PendingTree> {
   const { name, exclude, gitignore, uri } = flags;
   const out = flags.out === "-" ? undefined : flags.out;
   const options = await optionsFrom(flags);
   if (path === "-")
-    return packBytes({ name, data: await readInput(path, MAX_PAYLOAD_BYTES) }, options);
+    return beginCapsule({ name, data: await readInput(path, MAX_PAYLOAD_BYTES) }, options);
   const onWarning = (message: string): void => warn(`${message}: see --exclude`);
   const selected = { ...options, exclude, gitignore, onWarning };
-  if (flags.parcel === undefined) return packTree(path, selected, out);
+  if (flags.parcel === undefined) return beginTree(path, selected, out);
   const parcel = parcelOutput(flags.parcel);
   return interruptible((signal) =>
     withProgress("packing", (onProgress) =>
-      packTree(path, { ...selected, parcel, uri, signal, onProgress }, out),
+      beginTree(path, { ...selected, parcel, uri, signal, onProgress }, out),
     ),
   );
 }
@@ -223,7 +233,8 @@ async function optionsFrom(flags: Flags): Promise<PackOptions> {
   };
 }
 
-function summarise(packed: PackedTree, written: string | string[], { json, parcel }: Flags): void {
+function summarise(packed: TreeFacts, written: string | string[], { json, parcel }: Flags): void {
+  if (parcel === "-") return;
   const isWhole = typeof written === "string";
   if (json) {
     printJson({ ...packReport(packed), [isWhole ? "capsule" : "parts"]: written });

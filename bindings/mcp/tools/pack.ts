@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { createReference } from "../../../sdk/index.ts";
 import { writeWhole } from "../../node/files.ts";
-import { packReport, packTree } from "../../node/pack.ts";
+import { beginTree, packReport } from "../../node/pack.ts";
 import { readKeyFile } from "../../node/trust-files.ts";
 import { ADDS, anyObject, defineTool, mebibytes, type Settings, type Tool, text } from "../tool.ts";
 
@@ -40,7 +40,7 @@ export function packTool({ root, signing }: Settings): Tool {
       const out = root.vacant(input.out);
       const warnings: string[] = [];
       progress(`Packing ${input.path}`);
-      const packed = await packTree(
+      const capsule = await beginTree(
         root.resolve(input.path),
         {
           ...signing,
@@ -57,6 +57,7 @@ export function packTool({ root, signing }: Settings): Tool {
         },
         out,
       );
+      const packed = await capsule.toBytes();
       const reference = await referenceTo(packed.text, input.uri, input.long_reference);
       writeWhole(out, packed.text, { exclusive: true });
       return { ...packReport(packed), capsule: out, reference, warnings };

@@ -8,6 +8,9 @@ import { crypto, plain } from "./cryptography.ts";
 /** A coordinator or a vault hears from the same few signers again and again. These keys are public. */
 const verifyingKeys = /* @__PURE__ */ new Memo<KeyObject>(256);
 
+/** From this size, a copy of a message costs more than the loading of other arithmetic. */
+const TOO_LONG_TO_JOIN = 2 ** 25;
+
 /** On the calling thread: the trip to WebCrypto's thread pool and back costs as much as the curve. */
 export const nodeCurves: Curves = {
   async ed25519Signer(seed) {
@@ -16,9 +19,13 @@ export const nodeCurves: Curves = {
   },
 
   async verifyEd25519(publicKey, message, signature) {
+    const pieces = [message].flat();
+    if (totalLength(pieces) >= TOO_LONG_TO_JOIN) {
+      return (await import("./long-ed25519.ts")).verifyInPieces(publicKey, pieces, signature);
+    }
     const x = base64url(publicKey);
     const key = await verifyingKeys.get(x, () => importPublic("Ed25519", x));
-    return withJoined([message].flat(), (joined) => crypto().verify(null, joined, key, signature));
+    return crypto().verify(null, concat(pieces), key, signature);
   },
 
   async x25519Pair(secret) {
@@ -32,21 +39,6 @@ export const nodeCurves: Curves = {
     };
   },
 };
-
-/** From this size, a copy that waited for the garbage collector would raise the peak of memory. */
-const RELEASE_FROM = 2 ** 25;
-
-/** Node verifies only one array. A resizable buffer can give its memory back at once. */
-function withJoined<T>(pieces: Uint8Array[], use: (joined: Uint8Array) => T): T {
-  const length = totalLength(pieces);
-  if (length < RELEASE_FROM) return use(concat(pieces));
-  const buffer = new ArrayBuffer(length, { maxByteLength: length });
-  try {
-    return use(concat(pieces, new Uint8Array(buffer, 0, length)));
-  } finally {
-    buffer.resize(0);
-  }
-}
 
 interface Pair {
   privateKey: KeyObject;

@@ -44,10 +44,8 @@ export function totalLength(chunks: readonly Uint8Array[]): number {
   return chunks.reduce((length, chunk) => length + chunk.length, 0);
 }
 
-export function concat(
-  chunks: readonly Uint8Array[],
-  whole: Uint8Array<ArrayBuffer> = new Uint8Array(totalLength(chunks)),
-): Uint8Array<ArrayBuffer> {
+export function concat(chunks: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
+  const whole = new Uint8Array(totalLength(chunks));
   let offset = 0;
   for (const chunk of chunks) {
     whole.set(chunk, offset);

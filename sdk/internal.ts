@@ -29,6 +29,7 @@ export { readThread } from "./receiver/read/file.ts";
 export { MAX_TEXT_BYTES } from "./receiver/read/transcript.ts";
 export { openReceiver } from "./receiver/receiver.ts";
 export { isAgentFile } from "./receiver/report/ingest.ts";
+export { verifyForReport } from "./receiver/verify.ts";
 export { PYTHON_DESCRIPTION } from "./sandbox/script/tool.ts";
 export { HIGHEST_LIMITS, MAX_SOURCE_BYTES } from "./sandbox/settings.ts";
 export { decodeJson } from "./sandbox/values.ts";

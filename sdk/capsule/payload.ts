@@ -7,7 +7,7 @@ import { AmpouleError } from "../base/errors/index.ts";
 import { decodedLength } from "../engine/base64.ts";
 import type { Engine } from "../engine/index.ts";
 import type { Bundle } from "../engine/parser.ts";
-import type { PendingDigest } from "../engine/platform.ts";
+import type { PendingDigest, Sha256Stream } from "../engine/platform.ts";
 import { checkEntries } from "./bundle.ts";
 import { type DecryptionKeys, prepareDecryption } from "./encryption.ts";
 import type { CapsuleHeaders, Envelope } from "./envelope.ts";
@@ -32,6 +32,8 @@ export interface CapsuleFile {
 export interface PayloadSettings extends DecryptionKeys {
   engine: Engine;
   maxPayloadBytes: number;
+  /** The caller only reports on the capsule, so its file may be checked and left out of the result. */
+  isReportOnly?: boolean;
 }
 
 export interface Contents {
@@ -48,11 +50,7 @@ export async function openPayload(
 ): Promise<Contents> {
   const { headers } = envelope;
   const { engine } = settings;
-  if (headers.content_type !== BUNDLE_TYPE) {
-    const { payload, earlyDigest } = await recover(envelope, settings, budget);
-    checkHash(await (earlyDigest?.() ?? engine.sha256(payload)), headers);
-    return singleFile(payload, envelope, engine);
-  }
+  if (headers.content_type !== BUNDLE_TYPE) return openFile(envelope, settings, budget);
   const { size, digest, bundle } =
     readPlainBundle(envelope, settings, budget) ??
     (await recoverBundle(envelope, settings, budget));
@@ -64,6 +62,28 @@ export async function openPayload(
   }
 }
 
+async function openFile(
+  envelope: Envelope,
+  settings: PayloadSettings,
+  budget: Budget,
+): Promise<Contents> {
+  const { headers, manifest, payloadText } = envelope;
+  const { engine } = settings;
+  // The file of a parcel's capsule says what a report must tell of that parcel.
+  const mayDrop = settings.isReportOnly && manifest?.parcel === undefined;
+  const passed =
+    mayDrop && skim(envelope, settings, budget, (hash) => engine.hashBase64(payloadText, hash));
+  if (passed) {
+    checkHash(await passed.digest(), headers);
+    checkedName(passed.size, envelope, engine);
+    return { payloadBytes: passed.size, files: [], tree: undefined };
+  }
+  const { payload: data, earlyDigest } = await recover(envelope, settings, budget);
+  checkHash(await (earlyDigest?.() ?? engine.sha256(data)), headers);
+  const name = checkedName(data.length, envelope, engine);
+  return { payloadBytes: data.length, files: [{ name, data }], tree: undefined };
+}
+
 /** What a payload that is a bundle holds. None of its hashes has been compared yet. */
 interface BundlePayload {
   size: number;
@@ -71,27 +91,44 @@ interface BundlePayload {
   bundle: Bundle;
 }
 
-/** A quicker way for a long, plain bundle. It refuses nothing: `recoverBundle` names any fault. */
 function readPlainBundle(
   envelope: Envelope,
   settings: PayloadSettings,
   budget: Budget,
 ): BundlePayload | undefined {
   const { payloadText: text, manifest } = envelope;
-  const { engine } = settings;
-  if (text.length < LONG_TEXT || !manifest || !isPlainAndFits(envelope, settings)) return undefined;
+  if (!manifest) return undefined;
+  const passed = skim(envelope, settings, budget, (hash, size) =>
+    readAsWritten({ text, size, claims: manifest.files }, hash, settings.engine),
+  );
+  return passed && { ...passed, bundle: passed.found };
+}
+
+/**
+ * Lets `read` go once through a long, plain payload, which is hashed on the way and never held. This
+ * refuses nothing: where it finds nothing, `recover` starts afresh and names any fault.
+ */
+function skim<Found>(
+  envelope: Envelope,
+  settings: PayloadSettings,
+  budget: Budget,
+  read: (hash: Sha256Stream, size: number) => Found | false | undefined,
+): { found: Found; size: number; digest: PendingDigest } | undefined {
+  const { payloadText: text } = envelope;
+  if (text.length < LONG_TEXT || !isPlainAndFits(envelope, settings)) return undefined;
   const size = decodedLength(text);
-  const hash = size && engine.streamSha256?.(size);
+  const hash = size && settings.engine.streamSha256?.(size);
   if (!hash) return undefined;
-  let bundle: Bundle | undefined;
+  let found: Found | false | undefined;
   let digest: PendingDigest;
   try {
-    bundle = readAsWritten({ text, size, claims: manifest.files }, hash, engine);
+    found = read(hash, size);
   } finally {
     digest = hash.end();
   }
-  if (bundle) budget.spend("bytes", size);
-  return bundle && { size, digest, bundle };
+  if (!found) return undefined;
+  budget.spend("bytes", size);
+  return { found, size, digest };
 }
 
 async function recoverBundle(
@@ -179,7 +216,8 @@ function checkHash(digest: Uint8Array, headers: CapsuleHeaders): void {
   throw new AmpouleError("PAYLOAD_HASH_MISMATCH", "payload SHA256 mismatch");
 }
 
-function singleFile(data: Uint8Array, envelope: Envelope, engine: Engine): Contents {
+/** The name of a capsule's only file, once it is safe and the manifest agrees. */
+function checkedName(size: number, envelope: Envelope, engine: Engine): string {
   const { headers } = envelope;
   const { capsule_manifest: manifest, content_type: type, filename = "" } = headers;
   if (manifest && type !== FILE_TYPE) {
@@ -189,12 +227,12 @@ function singleFile(data: Uint8Array, envelope: Envelope, engine: Engine): Conte
   checkPaths([path]);
   const sha256 = headers.payload_sha256.toLowerCase();
   const [claim, another] = envelope.manifest?.files ?? [];
-  const isListed = claim?.path === path && claim.bytes === data.length && claim.sha256 === sha256;
+  const isListed = claim?.path === path && claim.bytes === size && claim.sha256 === sha256;
   // The component would read the manifest anew, so it is asked only to judge a difference.
   if (manifest && (!isListed || another)) {
-    engine.matchFile(manifest, { path, size: data.length, sha256 });
+    engine.matchFile(manifest, { path, size, sha256 });
   }
-  return { payloadBytes: data.length, files: [{ name: path, data }], tree: undefined };
+  return path;
 }
 
 async function bundledFiles(

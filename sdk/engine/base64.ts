@@ -16,6 +16,8 @@ export interface Base64Kernels {
    * `hash` is given each part of the result in turn, as soon as it is written.
    */
   decodeBase64(text: Uint8Array, hash?: Sha256Stream): Uint8Array | undefined;
+  /** The same, but keeps nothing: it says only whether all of the text went to `hash`. */
+  hashBase64(text: Uint8Array, hash: Sha256Stream): boolean;
   /** Lends a task the decoder itself. It takes a window of text at most, and stops at a fault. */
   withDecoder<T>(task: (decoder: Window) => T): T;
 }
@@ -24,6 +26,10 @@ export function base64Kernels(bridge: Bridge): Base64Kernels {
   return {
     encodeBase64: (bytes, target) => encode(bridge, bytes, target),
     decodeBase64: (text, hash) => decode(bridge, text, hash),
+    hashBase64: (text, hash) =>
+      bridge.stream(DECODE, WINDOW_SIZE, (decoder) =>
+        decodeInto(undefined, text, decoder, hash),
+      ) === decodedLength(text),
     withDecoder: (task) => bridge.stream(DECODE, WINDOW_SIZE, task),
   };
 }
@@ -62,7 +68,7 @@ function decode(bridge: Bridge, text: Uint8Array, hash?: Sha256Stream): Uint8Arr
 
 /** Returns how many bytes there were before the first fault. */
 function decodeInto(
-  bytes: Uint8Array,
+  bytes: Uint8Array | undefined,
   text: Uint8Array,
   decoder: Window,
   hash: Sha256Stream | undefined,
@@ -71,8 +77,8 @@ function decodeInto(
   // A window that gives less than three bytes for every four has met padding or a fault.
   for (let read = 0; read < text.length && read * 3 === written * 4; read += WINDOW_SIZE) {
     const decoded = decoder.call(text.subarray(read, read + WINDOW_SIZE));
-    bytes.set(decoded, written);
-    hash?.update(bytes.subarray(written, written + decoded.length));
+    bytes?.set(decoded, written);
+    hash?.update(bytes?.subarray(written, written + decoded.length) ?? decoded);
     written += decoded.length;
   }
   return written;

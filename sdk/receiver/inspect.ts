@@ -14,7 +14,7 @@ export async function inspect(
   options: VerifyOptions = {},
 ): Promise<InspectReport> {
   checkOptions(options, VERIFY_OPTIONS);
-  const receiver = await openReceiver(options);
+  const receiver = { ...(await openReceiver(options)), isReportOnly: true };
   const transcript = readText(text, receiver);
   const first = await checkFirst(transcript, receiver, new Budget());
   return inspectReport(first, receiver.engine);

@@ -12,7 +12,7 @@ import { readThread } from "../receiver/read/file.ts";
 import type { Messages } from "../receiver/read/transcript.ts";
 import type { VerifiedCapsule } from "../receiver/report/verify.ts";
 import { type ScanOptions, scan } from "../receiver/scan.ts";
-import { verify } from "../receiver/verify.ts";
+import { verify, verifyForReport } from "../receiver/verify.ts";
 import type { Checks, VerifierOptions } from "./options.ts";
 
 export interface RouteCall {
@@ -45,11 +45,9 @@ export const OPERATIONS: Record<string, Operation> = {
     takes: "The capsule's text.",
     parameters: ["files", "expect_task_id"],
     async run(call) {
-      const withFiles = wantsFiles(call);
+      if (!wantsFiles(call)) return verifyForReport(call.body, await checksFor(call));
       const capsule = await verify(call.body, await checksFor(call));
-      return withFiles
-        ? { ...capsule.report, files: await filesOf([capsule], call) }
-        : capsule.report;
+      return { ...capsule.report, files: await filesOf([capsule], call) };
     },
   },
   "/scan": {

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { verify } from "../../../sdk/index.ts";
+import { verifyForReport } from "../../../sdk/internal.ts";
 import { defineCheck } from "../checking.ts";
 import { readInput } from "../input.ts";
 import { examples } from "../output.ts";
@@ -14,7 +14,7 @@ export function define(command: Command): void {
   );
   defineCheck(
     command,
-    async (path, options) => (await verify(await readInput(path), options)).report,
+    async (path, options) => verifyForReport(await readInput(path), options),
     (report) => [
       "verification: ok",
       `payload bytes: ${report.payload_bytes}`,

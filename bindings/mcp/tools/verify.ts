@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { verifyFile } from "../../node/index.ts";
+import { verifyForReport } from "../../../sdk/internal.ts";
+import { readWhole } from "../../node/files.ts";
 import { anyObject, defineTool, READS, type Settings, type Tool, text } from "../tool.ts";
 
 export function verifyTool({ root, checks }: Settings): Tool {
@@ -18,7 +19,7 @@ export function verifyTool({ root, checks }: Settings): Tool {
     },
     async run({ path }, { progress }) {
       progress(`Verifying ${path}`);
-      return (await verifyFile(root.file(path), await checks())).report;
+      return verifyForReport(readWhole(root.file(path)), await checks());
     },
   });
 }

@@ -12,7 +12,11 @@ const send = (answer: Answer, transfer: ArrayBuffer[] = []): void =>
 async function answer(job: ChunkJob): Promise<void> {
   try {
     const result = await runChunkJob(job, release);
-    send({ result }, [result.data.buffer as ArrayBuffer]);
+    const arrays = result.spare ? [result.data, result.spare] : [result.data];
+    send(
+      { result },
+      arrays.map(({ buffer }) => buffer as ArrayBuffer),
+    );
   } catch (error) {
     if (!(error instanceof AmpouleError)) throw error;
     send({ failure: { code: error.code, message: error.message, hint: error.hint } });

@@ -44,6 +44,8 @@ export interface ChunkResult {
   statement: Uint8Array;
   /** The body of a sealed chunk, or the content of an opened one. */
   data: Uint8Array;
+  /** A sealing job's own array, unless that is the body. To fill it again is quicker than a new one. */
+  spare?: Uint8Array | undefined;
 }
 
 /** Told of an array whose buffer is no longer needed, and may free it. */
@@ -61,17 +63,18 @@ async function seal(job: SealJob, release: Release): Promise<ChunkResult> {
   if (job.compress) {
     const frame = engine.compress(data, job.entries >= CROWDED_FROM ? "speed" : "size");
     isCompressed = frame.length < data.length;
-    release(isCompressed ? data : frame);
     if (isCompressed) data = frame;
+    else release(frame);
   }
   const place = { index, isLast, isCompressed };
   if (key) {
     const { ciphertext, tag } = await engine.seal(key, nonceOf(place), NO_ASSOCIATED_DATA, data);
-    release(data);
+    if (isCompressed) release(data);
     data = concat([ciphertext, tag]);
     release(ciphertext);
   }
-  return { place, statement: await statementOf(place, data, engine), data };
+  const spare = data === job.data ? undefined : job.data;
+  return { place, statement: await statementOf(place, data, engine), data, spare };
 }
 
 /**

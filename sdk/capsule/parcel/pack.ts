@@ -125,7 +125,8 @@ async function writeParcel(
   const signer = await ed25519Signer(keys.signingSeed);
   const secret = (options.encryptionKey ?? options.recipients) ? keys.secret : undefined;
   const key = secret && (await chunkKeyOf(secret, engine));
-  const chunks = source.writeTo(new TarWriter(), signal);
+  const tar = new TarWriter();
+  const chunks = source.writeTo(tar, signal);
   let [bytes, tarBytes] = [0, 0];
 
   async function* jobs(): AsyncGenerator<SealJob> {
@@ -146,7 +147,8 @@ async function writeParcel(
   const head = headOf(signer.publicKey);
   let digest = await engine.sha256(head);
   await write(head);
-  for await (const { place, statement, data } of runInOrder(jobs())) {
+  for await (const { place, statement, data, spare } of runInOrder(jobs())) {
+    if (spare) tar.reuse(spare);
     digest = await engine.sha256(digest, statement);
     await write(writeFrame(place, data.length, await signer.sign(statement)));
     await write(data);

@@ -13,7 +13,10 @@ type Field = readonly [offset: number, length: number];
 
 const NAME: Field = [0, 100];
 const MODE: Field = [100, 8];
+const USER: Field = [108, 8];
+const GROUP: Field = [116, 8];
 const SIZE: Field = [124, 12];
+const TIME: Field = [136, 12];
 const CHECKSUM: Field = [148, 8];
 /** A space follows their zero byte. */
 const CHECKSUM_DIGITS: Field = [148, 7];
@@ -26,9 +29,8 @@ const TYPE_FLAGS = { file: 0x30, link: 0x32, directory: 0x35, extended: 0x78 } a
 const MAX_PLAIN_SIZE = 8 ** 11 - 1;
 /** Room for the longest path and target, and for the times that other writers add. */
 const MAX_EXTENDED_BYTES = 8192;
-/** We write nothing after the magic and its version. Rounded up to whole words. */
-const WRITTEN_BYTES = 268;
 const SPACE = 0x20;
+const DIGIT_ZERO = 0x30;
 const USTAR = /* @__PURE__ */ utf8("ustar\0");
 
 const encoder = /* @__PURE__ */ new TextEncoder();
@@ -43,19 +45,25 @@ export function paddingAfter(size: number): number {
   return (BLOCK_BYTES - (size % BLOCK_BYTES)) % BLOCK_BYTES;
 }
 
-/** Makes headers. Owners and times are all zero. */
+/**
+ * Makes headers. Owners and times are all zero. The checksum is added up from the few bytes in which
+ * a header differs from a blank one.
+ */
 export class HeaderWriter {
   readonly #blank = new Uint8Array(BLOCK_BYTES);
+  readonly #blankSum: number;
   readonly #block = new Uint8Array(BLOCK_BYTES);
-  readonly #written = new DataView(this.#block.buffer, 0, WRITTEN_BYTES);
   readonly #name = fieldOf(this.#block, NAME);
   readonly #linkName = fieldOf(this.#block, LINK_NAME);
+  #sum = 0;
 
   constructor() {
-    for (const owner of [108, 116]) writeOctal(this.#blank, [owner, 8], 0);
-    writeOctal(this.#blank, [136, 12], 0);
-    fieldOf(this.#blank, CHECKSUM).fill(SPACE);
+    for (const [start, length] of [MODE, USER, GROUP, SIZE, TIME, CHECKSUM_DIGITS]) {
+      this.#blank.fill(DIGIT_ZERO, start, start + length - 1);
+    }
+    this.#blank[CHECKSUM[0] + CHECKSUM[1] - 1] = SPACE;
     this.#blank.set(concat([USTAR, utf8("00")]), MAGIC[0]);
+    this.#blankSum = checksumOf(this.#blank);
   }
 
   /** The result is valid until the next call. */
@@ -66,9 +74,9 @@ export class HeaderWriter {
     const mode = entry.type === "file" && !entry.executable ? 0o644 : 0o755;
 
     let records = "";
-    this.#block.set(this.#blank);
-    if (!fits(path, this.#name)) records += recordOf("path", path);
-    if (target && !fits(target, this.#linkName)) records += recordOf("linkpath", target);
+    this.#begin();
+    if (!this.#fits(path, this.#name)) records += recordOf("path", path);
+    if (target && !this.#fits(target, this.#linkName)) records += recordOf("linkpath", target);
     if (size > MAX_PLAIN_SIZE) records += recordOf("size", String(size));
     this.#finish(TYPE_FLAGS[entry.type], mode, size > MAX_PLAIN_SIZE ? 0 : size);
     return records === "" ? this.#block : this.#extend(utf8(records));
@@ -77,24 +85,29 @@ export class HeaderWriter {
   /** Puts an extended header with these records before the header at hand. */
   #extend(records: Uint8Array): Uint8Array {
     const plain = this.#block.slice();
-    this.#block.set(this.#blank);
-    this.#block.set(utf8("PaxHeader"));
+    this.#begin();
+    this.#fits("PaxHeader", this.#name);
     this.#finish(TYPE_FLAGS.extended, 0o644, records.length);
     return concat([this.#block, records, new Uint8Array(paddingAfter(records.length)), plain]);
   }
 
-  /** The checksum's own field still holds the spaces that it is counted as. */
+  #begin(): void {
+    this.#block.set(this.#blank);
+    this.#sum = this.#blankSum;
+  }
+
+  /** Writes as much of the text as the field holds. */
+  #fits(text: string, field: Uint8Array): boolean {
+    const { read, written } = encoder.encodeInto(text, field);
+    for (let at = 0; at < written; at++) this.#sum += field[at] as number;
+    return read === text.length;
+  }
+
   #finish(typeFlag: number, mode: number, size: number): void {
     this.#block[TYPE] = typeFlag;
-    writeOctal(this.#block, MODE, mode);
-    writeOctal(this.#block, SIZE, size);
-    writeOctal(this.#block, CHECKSUM_DIGITS, sumOf(this.#written));
+    const digits = writeOctal(this.#block, MODE, mode) + writeOctal(this.#block, SIZE, size);
+    writeOctal(this.#block, CHECKSUM_DIGITS, this.#sum + typeFlag + digits);
   }
-}
-
-/** Writes as much of the text as the field holds. */
-function fits(text: string, field: Uint8Array): boolean {
-  return encoder.encodeInto(text, field).read === text.length;
 }
 
 /** A record starts with its own length, which counts the digits that spell it. */
@@ -124,14 +137,15 @@ function sumOf(words: DataView): number {
   return (sums & 0xffff) + (sums >>> 16);
 }
 
-/** A size has up to 33 bits, so only after its lowest digit does the rest fit a shift. */
-function writeOctal(block: Uint8Array, field: Field, value: number): void {
-  const end = field[0] + field[1] - 1;
-  block[end] = 0;
-  block[end - 1] = 0x30 + (value & 7);
-  for (let at = end - 2, rest = (value / 8) >>> 0; at >= field[0]; at--, rest >>>= 3) {
-    block[at] = 0x30 + (rest & 7);
+/** Into a field that holds zeros. Returns the sum of the digits, by which the checksum grows. */
+function writeOctal(block: Uint8Array, field: Field, value: number): number {
+  let sum = 0;
+  // A size has up to 33 bits, which is one too many for a shift.
+  for (let at = field[0] + field[1] - 2, rest = value; rest > 0; at--, rest = (rest / 8) >>> 0) {
+    block[at] = DIGIT_ZERO + (rest & 7);
+    sum += rest & 7;
   }
+  return sum;
 }
 
 /** The length of the records that follow, if this is an extended header. */

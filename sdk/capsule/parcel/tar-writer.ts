@@ -24,7 +24,8 @@ export interface TarSource {
 export class TarWriter {
   readonly #headers = new HeaderWriter();
   readonly #full: TarChunk[] = [];
-  #chunk = platform.allocateUnzeroed(CHUNK_BYTES);
+  readonly #spares: Uint8Array[] = [];
+  #chunk: Uint8Array = platform.allocateUnzeroed(CHUNK_BYTES);
   #length = 0;
   #entries = 0;
 
@@ -35,6 +36,11 @@ export class TarWriter {
 
   takeChunks(): TarChunk[] {
     return this.#full.splice(0);
+  }
+
+  /** Takes back a chunk that it handed on. Only the last is short, and none is begun after that. */
+  reuse(chunk: Uint8Array): void {
+    this.#spares.push(chunk);
   }
 
   /** After a file's header, exactly its size must be written. */
@@ -76,7 +82,7 @@ export class TarWriter {
 
   #startChunk(): void {
     this.#full.push({ data: this.#chunk, isLast: false, entries: this.#entries });
-    this.#chunk = platform.allocateUnzeroed(CHUNK_BYTES);
+    this.#chunk = this.#spares.pop() ?? platform.allocateUnzeroed(CHUNK_BYTES);
     this.#length = 0;
     this.#entries = 0;
   }

@@ -19,6 +19,7 @@ const STAGE_NAME = /^\.ampoule-(?:(\d+)-)?[\da-f]{16}$/;
 
 /** A race is lost only to a process that got further, so few tries are ever needed. */
 const MAX_TRIES = 16;
+const LATELY_MS = 10 * 60_000;
 
 export interface Placeable {
   /** Creates its entries in an empty directory. It must not create that directory again. */
@@ -106,7 +107,8 @@ function swap(stage: string, target: string): boolean {
 
 /**
  * Frees the space that killed processes left in use. One in another container only looks dead from
- * here: it finds its stage gone, and starts again.
+ * here: it finds its folder gone, and starts again. A file cannot be written again, so one that has
+ * lately grown is left alone.
  */
 export function clearAbandonedStages(directory: string): void {
   try {
@@ -120,8 +122,10 @@ export function clearAbandonedStages(directory: string): void {
 }
 
 function isAbandoned(stage: string, owner: number): boolean {
+  const stats = fs.lstatSync(stage);
+  if (stats.isFile() && Date.now() - stats.mtimeMs < LATELY_MS) return false;
   // In a container, each run of a command may well get the same process id.
-  if (owner === process.pid) return fs.lstatSync(stage).mtimeMs < performance.timeOrigin;
+  if (owner === process.pid) return stats.mtimeMs < performance.timeOrigin;
   try {
     process.kill(owner, 0);
     return false;

@@ -186,11 +186,20 @@ describe("a parcel's file", () => {
     expect(describeTree(root)).toEqual(before);
   });
 
+  const FOREIGN_STAGE = ".ampoule-99999999-0123456789abcdef";
+
   test("that a killed pack left half written is cleared, and not packed", async () => {
-    const root = writeFiles(scratch(), { a: "a", ".ampoule-99999999-0123456789abcdef": "half" });
+    const root = writeFiles(scratch(), { a: "a", [FOREIGN_STAGE]: "half" });
+    fs.utimesSync(join(root, FOREIGN_STAGE), 0, Date.now() / 1000 - 3600);
     const text = await packPath(root, { parcel: join(root, "p.parcel") });
     expect((await verify(text)).parcel.entries).toBe(1);
     expect(fs.readdirSync(root)).toEqual(["a", "p.parcel"]);
+  });
+
+  test("that a process in another container is still writing is left alone", async () => {
+    const root = writeFiles(scratch(), { a: "a", [FOREIGN_STAGE]: "half" });
+    await packPath(root, { parcel: join(root, "p.parcel") });
+    expect(fs.readdirSync(root)).toEqual([FOREIGN_STAGE, "a", "p.parcel"]);
   });
 
   test("never takes the place of a key", async () => {

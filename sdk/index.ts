@@ -10,8 +10,9 @@
 
 export { AmpouleError, type ErrorCode } from "./base/errors/index.ts";
 export type { Manifest } from "./capsule/manifest.ts";
-export { type PackOptions, pack } from "./capsule/pack.ts";
+export { pack } from "./capsule/pack.ts";
 export type { PackInput } from "./capsule/pack-input.ts";
+export type { PackOptions } from "./capsule/pack-options.ts";
 export type { ParcelFacts } from "./capsule/parcel/descriptor.ts";
 export { type Channel, type SplitOptions, split } from "./capsule/parts/split.ts";
 export type { CapsuleFile } from "./capsule/payload.ts";

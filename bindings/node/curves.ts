@@ -8,7 +8,7 @@ import { crypto, plain } from "./cryptography.ts";
 /** A coordinator or a vault hears from the same few signers again and again. These keys are public. */
 const verifyingKeys = /* @__PURE__ */ new Memo<KeyObject>(256);
 
-/** From this size, a copy of a message costs more than the loading of other arithmetic. */
+/** From this size, the memory for a copy of a message matters more than the time to load a library. */
 const TOO_LONG_TO_JOIN = 2 ** 25;
 
 /** On the calling thread: the trip to WebCrypto's thread pool and back costs as much as the curve. */

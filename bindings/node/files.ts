@@ -41,8 +41,13 @@ export function readWhole(source: string | number, limit: number = MAX_TEXT_BYTE
   });
 }
 
-function readToEnd(descriptor: number, name: string, limit: number): Uint8Array {
-  const { size } = fs.fstatSync(descriptor);
+/** `size` is only what the file reports: a pipe reports none, and a log may grow. */
+export function readToEnd(
+  descriptor: number,
+  name: string,
+  limit: number,
+  size: number = fs.fstatSync(descriptor).size,
+): Uint8Array {
   if (size > limit) throw tooLarge(name, limit);
   // One spare byte lets the read that finds the end happen without growing the buffer.
   let buffer = Buffer.allocUnsafeSlow(size > 0 ? size + 1 : 2 ** 16);

@@ -9,10 +9,10 @@ import { decodeText } from "../../sdk/base/text.ts";
 import {
   beginCapsule,
   type CapsuleFacts,
-  PACK_OPTIONS,
   type Packed,
   type PendingCapsule,
 } from "../../sdk/capsule/pack.ts";
+import { PACK_OPTIONS } from "../../sdk/capsule/pack-options.ts";
 import type { PackParcelOptions } from "../../sdk/capsule/parcel/index.ts";
 import type { ParcelFacts } from "../../sdk/index.ts";
 import { checkDistinct, checkPath, onDisk, writeWhole } from "./files.ts";

@@ -86,15 +86,16 @@ export function bundleText(
   const { beforeEach, afterLast, length } = framing(files);
   const rest = tree === undefined ? "}" : `,"tree_v1":${canonicalJson(tree)}}`;
   const size = length + rest.length;
-  return { size, pieces: () => spell(beforeEach, afterLast + rest, engine) };
+  return { size, pieces: () => spell(beforeEach, afterLast + rest, size, engine) };
 }
 
 function* spell(
   beforeEach: Framing<HashedFile>["beforeEach"],
   ending: string,
+  size: number,
   engine: Engine,
 ): Generator<Uint8Array> {
-  const room = platform.allocateUnzeroed(encodedLength(WINDOW_SIZE));
+  const room = platform.allocateUnzeroed(Math.min(size, encodedLength(WINDOW_SIZE)));
   for (const { before, file } of beforeEach) {
     yield utf8(before);
     for (let read = 0; read < file.bytes; read += WINDOW_SIZE) {

@@ -1,9 +1,8 @@
 import { toHex } from "../base/bytes.ts";
-import { checkOptions, invalidArgument, type OptionKinds, withOwnBytes } from "../base/options.ts";
+import { checkOptions, invalidArgument, withOwnBytes } from "../base/options.ts";
 import { decodeText } from "../base/text.ts";
-import { importSigningKey, type Key, readEncryptionKey, readHmacKey } from "../crypto/keys.ts";
-import type { Ed25519Signer } from "../engine/curves.ts";
-import { type Engine, type EngineName, loadEngine } from "../engine/index.ts";
+import { importSigningKey, readEncryptionKey, readHmacKey } from "../crypto/keys.ts";
+import { type Engine, loadEngine } from "../engine/index.ts";
 import { AES_GCM, encrypt } from "./encryption.ts";
 import {
   CAPSULE_VERSION,
@@ -13,57 +12,11 @@ import {
   renderEnvelope,
 } from "./envelope.ts";
 import { headLastWriter, type WriteAt } from "./head-last.ts";
-import { type DeliveryMode, type Manifest, type ManifestFile, writeManifest } from "./manifest.ts";
+import { type Manifest, type ManifestFile, writeManifest } from "./manifest.ts";
 import { type Given, type PackInput, payloadOf, readInput } from "./pack-input.ts";
+import { checkConflicts, PACK_OPTIONS, type PackOptions } from "./pack-options.ts";
 import { newContentKey, RECIPIENTS_HEADER } from "./recipients.ts";
 import { ed25519Signing, hmacSigning, type Signing } from "./signature.ts";
-
-/** How to pack. Without options a capsule is plain: readable and unsigned. */
-export interface PackOptions {
-  compression?: "none" | "zstd" | undefined;
-  /** Signs with this Ed25519 private key, which may come from `importSigningKey`. */
-  signingKey?: Key | Ed25519Signer | undefined;
-  /** Signs with this shared secret. */
-  hmacKey?: string | Uint8Array | undefined;
-  /** The name under which a registry or policy knows the signing key. */
-  keyId?: string | undefined;
-  /** Whether the Ed25519 public key travels in the capsule. It does by default. */
-  inlinePublicKey?: boolean | undefined;
-  /** Encrypts with this shared AES-256 key. */
-  encryptionKey?: Key | undefined;
-  /** A label that helps the receiver to choose the shared key. */
-  encryptionKeyId?: string | undefined;
-  /** Encrypts to these public keys, from `generateIdentity`. */
-  recipients?: readonly Key[] | undefined;
-  createdBy?: string | undefined;
-  /** The present by default. */
-  createdAt?: Date | undefined;
-  taskId?: string | undefined;
-  capsuleType?: string | undefined;
-  delivery?: { mode: DeliveryMode; uri?: string | undefined } | undefined;
-  requestedCapabilities?: readonly string[] | undefined;
-  policyHints?: Readonly<Record<string, boolean>> | undefined;
-  engine?: EngineName | undefined;
-}
-
-export const PACK_OPTIONS: OptionKinds<PackOptions> = {
-  compression: "string",
-  signingKey: "signer",
-  hmacKey: "key",
-  keyId: "string",
-  inlinePublicKey: "boolean",
-  encryptionKey: "key",
-  encryptionKeyId: "string",
-  recipients: "list",
-  createdBy: "string",
-  createdAt: "object",
-  taskId: "string",
-  capsuleType: "string",
-  delivery: "object",
-  requestedCapabilities: "list",
-  policyHints: "object",
-  engine: "string",
-};
 
 /** What went into a capsule. */
 export interface CapsuleFacts {
@@ -129,13 +82,20 @@ async function beginGiven(
   const createdAt = timestamp(options.createdAt ?? new Date());
   const payload = await payloadOf(given, engine);
 
+  /** A bundle lists the same files whatever its hash, and a long list is dear to write twice. */
+  let listed: { files: ManifestFile[]; manifest: Manifest; json: string } | undefined;
+
   function factsFor(payloadSha256: string): CapsuleFacts {
-    const described = payload.describe(payloadSha256);
-    const manifest = Object.assign(manifestOf(described.files, options), claims);
+    const { files, headers: payloadHeaders } = payload.describe(payloadSha256);
+    if (listed?.files !== files) {
+      const manifest = Object.assign(manifestOf(files, options), claims);
+      listed = { files, manifest, json: writeManifest(manifest, engine) };
+    }
+    const { manifest, json } = listed;
     const headers: CapsuleHeaders = {
       capsule_version: CAPSULE_VERSION,
       codec: "base64",
-      capsule_manifest: writeManifest(manifest, engine),
+      capsule_manifest: json,
       compression: options.compression ?? "none",
       encryption: encryption ? AES_GCM : "none",
       encryption_key_id: options.encryptionKeyId,
@@ -145,7 +105,7 @@ async function beginGiven(
       created_by: manifest.created_by,
       created_at: createdAt,
       policy: "inspect-before-use",
-      ...described.headers,
+      ...payloadHeaders,
       ...signing?.headers,
     };
     for (const name in headers)
@@ -177,25 +137,6 @@ async function beginGiven(
 /** Enough for the usual headers, and for a manifest in which every character of a path is escaped. */
 function roomForHead({ files }: Given): number {
   return files.reduce((room, { path }) => room + 128 + 6 * path.length, 2048);
-}
-
-function checkConflicts(options: PackOptions): void {
-  const { compression = "none", signingKey, hmacKey, encryptionKey, recipients } = options;
-  if (compression !== "none" && compression !== "zstd") {
-    throw invalidArgument("compression must be none or zstd");
-  }
-  if (signingKey !== undefined && hmacKey !== undefined) {
-    throw invalidArgument("sign with either an Ed25519 key or an HMAC secret, not both");
-  }
-  if (options.keyId !== undefined && (signingKey ?? hmacKey) === undefined) {
-    throw invalidArgument("a signature key id needs a key to sign with");
-  }
-  if (encryptionKey !== undefined && recipients !== undefined) {
-    throw invalidArgument("encrypt with either a shared key or recipients, not both");
-  }
-  if (options.encryptionKeyId !== undefined && (encryptionKey ?? recipients) === undefined) {
-    throw invalidArgument("an encryption key id needs a key to encrypt with");
-  }
 }
 
 async function chooseSigning(options: PackOptions, engine: Engine): Promise<Signing | undefined> {

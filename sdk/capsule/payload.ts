@@ -2,16 +2,15 @@
 import { platform } from "#platform";
 import type { Budget } from "../base/budget.ts";
 import { toHex } from "../base/bytes.ts";
-import { clip, grouped } from "../base/characters.ts";
+import { clip } from "../base/characters.ts";
 import { AmpouleError } from "../base/errors/index.ts";
-import { decodedLength } from "../engine/base64.ts";
 import type { Engine } from "../engine/index.ts";
 import type { Bundle } from "../engine/parser.ts";
-import type { PendingDigest, Sha256Stream } from "../engine/platform.ts";
+import type { PendingDigest } from "../engine/platform.ts";
 import { checkEntries } from "./bundle.ts";
-import { type DecryptionKeys, prepareDecryption } from "./encryption.ts";
 import type { CapsuleHeaders, Envelope } from "./envelope.ts";
 import { checkPaths } from "./paths.ts";
+import { type PayloadSettings, recover, skim, unsupported } from "./recover.ts";
 import { readTree, type Tree } from "./tree/bundle-tree.ts";
 import { readAsWritten } from "./written-bundle.ts";
 
@@ -19,21 +18,11 @@ export const FILE_TYPE = "application/octet-stream";
 export const BUNDLE_TYPE = "application/vnd.agent.bundle+json";
 export const UNNAMED_FILE = "payload.bin";
 export const MAX_PAYLOAD_BYTES: number = 256 * 2 ** 20;
-/** The copies of a shorter payload stay in the processor's cache, and cost next to nothing. */
-const LONG_TEXT = 2 ** 19;
 
 /** A file that came out of a capsule. Its name is relative, separated by `/`, and safe to create. */
 export interface CapsuleFile {
   name: string;
   data: Uint8Array;
-}
-
-/** What it takes to open a payload, besides its envelope. */
-export interface PayloadSettings extends DecryptionKeys {
-  engine: Engine;
-  maxPayloadBytes: number;
-  /** The caller only reports on the capsule, so its file may be checked and left out of the result. */
-  isReportOnly?: boolean;
 }
 
 export interface Contents {
@@ -101,34 +90,7 @@ function readPlainBundle(
   const passed = skim(envelope, settings, budget, (hash, size) =>
     readAsWritten({ text, size, claims: manifest.files }, hash, settings.engine),
   );
-  return passed && { ...passed, bundle: passed.found };
-}
-
-/**
- * Lets `read` go once through a long, plain payload, which is hashed on the way and never held. This
- * refuses nothing: where it finds nothing, `recover` starts afresh and names any fault.
- */
-function skim<Found>(
-  envelope: Envelope,
-  settings: PayloadSettings,
-  budget: Budget,
-  read: (hash: Sha256Stream, size: number) => Found | false | undefined,
-): { found: Found; size: number; digest: PendingDigest } | undefined {
-  const { payloadText: text } = envelope;
-  if (text.length < LONG_TEXT || !isPlainAndFits(envelope, settings)) return undefined;
-  const size = decodedLength(text);
-  const hash = size && settings.engine.streamSha256?.(size);
-  if (!hash) return undefined;
-  let found: Found | false | undefined;
-  let digest: PendingDigest;
-  try {
-    found = read(hash, size);
-  } finally {
-    digest = hash.end();
-  }
-  if (!found) return undefined;
-  budget.spend("bytes", size);
-  return { found, size, digest };
+  return passed && { size: passed.size, digest: passed.digest, bundle: passed.found };
 }
 
 async function recoverBundle(
@@ -146,68 +108,6 @@ async function recoverBundle(
     throw error;
   } finally {
     platform.release?.(payload);
-  }
-}
-
-/** Whether the payload's text is nothing but its base64, and too short for it to pass the limit. */
-function isPlainAndFits({ headers, payloadText }: Envelope, settings: PayloadSettings): boolean {
-  const { codec, compression, encryption } = headers;
-  const isPlain = codec === "base64" && compression === "none" && encryption === "none";
-  return isPlain && payloadText.length <= (settings.maxPayloadBytes * 4) / 3;
-}
-
-interface Recovered {
-  payload: Uint8Array;
-  /** Only if the payload could be hashed while it was decoded. */
-  earlyDigest: PendingDigest | undefined;
-}
-
-/** Decodes, decrypts and decompresses the payload, and checks its size. */
-async function recover(
-  envelope: Envelope,
-  settings: PayloadSettings,
-  budget: Budget,
-): Promise<Recovered> {
-  const { headers, payloadText } = envelope;
-  const { engine, maxPayloadBytes } = settings;
-  const decrypt =
-    headers.encryption === "none" ? undefined : await prepareDecryption(headers, settings, engine);
-  if (headers.codec !== "base64") {
-    throw unsupported(`unknown capsule codec: ${clip(headers.codec)}`);
-  }
-  const mayHashEarly = isPlainAndFits(envelope, settings);
-  const hash = mayHashEarly ? engine.beginSha256(payloadText.length) : undefined;
-  // One unbroken line, as it is written, passes through a window. Any other text is copied in whole.
-  const unbroken = engine.decodeBase64(payloadText, hash);
-  const earlyDigest = hash?.end();
-  const decoded = unbroken ?? engine.decodePayload(payloadText);
-  const decrypted = decrypt ? await decrypt(decoded) : decoded;
-  const payload = decompress(headers.compression, decrypted, settings, budget);
-  budget.spend("bytes", payload.length);
-  if (payload.length > maxPayloadBytes) throw tooLarge(maxPayloadBytes);
-  return { payload, earlyDigest: unbroken && earlyDigest };
-}
-
-function decompress(
-  mode: string,
-  bytes: Uint8Array,
-  { engine, maxPayloadBytes: limit }: PayloadSettings,
-  budget: Budget,
-): Uint8Array {
-  if (mode === "none") return bytes;
-  if (mode !== "zstd") throw unsupported(`unsupported compression mode: ${clip(mode)}`);
-  // No compressor grows its input by this much, and frames that are mostly framing decode slowly.
-  if (bytes.length > limit + limit / 64 + 1024) throw tooLarge(limit);
-  let inflated = 0;
-  try {
-    return engine.decompress(bytes, limit, (size) => {
-      inflated = size;
-    });
-  } catch (error) {
-    // The work is charged although it gave nothing, or a thread of bad capsules would have no bound.
-    const isFull = error instanceof AmpouleError && error.code === "LIMIT_EXCEEDED";
-    budget.spend("bytes", isFull ? limit : inflated);
-    throw isFull ? tooLarge(limit) : error;
   }
 }
 
@@ -251,14 +151,4 @@ async function bundledFiles(
     files: files.map(({ path, data }) => ({ name: path, data })),
     tree: tree === undefined ? undefined : readTree(tree, paths),
   };
-}
-
-function tooLarge(limit: number): AmpouleError {
-  return new AmpouleError("PAYLOAD_TOO_LARGE", "payload exceeds maximum allowed size", {
-    hint: `the policy's max_payload_bytes is ${grouped(limit)}`,
-  });
-}
-
-function unsupported(message: string): AmpouleError {
-  return new AmpouleError("CAPSULE_UNSUPPORTED", message);
 }

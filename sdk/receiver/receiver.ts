@@ -2,7 +2,7 @@
 
 import { Budget } from "../base/budget.ts";
 import { invalidArgument, type OptionKinds, withOwnBytes } from "../base/options.ts";
-import type { PayloadSettings } from "../capsule/payload.ts";
+import type { PayloadSettings } from "../capsule/recover.ts";
 import { type Key, readEncryptionKey, readHmacKey, readKey } from "../crypto/keys.ts";
 import { importIdentity } from "../crypto/x25519.ts";
 import type { X25519Pair } from "../engine/curves.ts";

@@ -12,11 +12,8 @@ const send = (answer: Answer, transfer: ArrayBuffer[] = []): void =>
 async function answer(job: ChunkJob): Promise<void> {
   try {
     const result = await runChunkJob(job, release);
-    const arrays = result.spare ? [result.data, result.spare] : [result.data];
-    send(
-      { result },
-      arrays.map(({ buffer }) => buffer as ArrayBuffer),
-    );
+    const buffers = [result.data, result.spare].flatMap((array) => array?.buffer ?? []);
+    send({ result }, buffers as ArrayBuffer[]);
   } catch (error) {
     if (!(error instanceof AmpouleError)) throw error;
     send({ failure: { code: error.code, message: error.message, hint: error.hint } });

@@ -3,15 +3,15 @@ import * as fs from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
 import { AmpouleError } from "../../../sdk/base/errors/index.ts";
 import { decodeText } from "../../../sdk/base/text.ts";
-import type { PackOptions } from "../../../sdk/capsule/pack.ts";
 import { checkPayloadSize, type PackInput } from "../../../sdk/capsule/pack-input.ts";
+import type { PackOptions } from "../../../sdk/capsule/pack-options.ts";
 import type { EntryCounts } from "../../../sdk/capsule/parcel/tally.ts";
 import type { TarChunk, TarSource, TarWriter } from "../../../sdk/capsule/parcel/tar-writer.ts";
 import { checkFileCount, checkPath, pathIn } from "../../../sdk/capsule/paths.ts";
 import { MAX_PAYLOAD_BYTES } from "../../../sdk/capsule/payload.ts";
 import type { EntryHeader, FileInput } from "../../../sdk/capsule/tree/entries.ts";
 import { isSigner } from "../../../sdk/crypto/keys.ts";
-import { diskError, onDisk, readWhole } from "../files.ts";
+import { diskError, onDisk, readToEnd } from "../files.ts";
 import { Obstacles } from "./obstacles.ts";
 import { filePaths, type Listing, type Selection, specialFile, walk } from "./walk.ts";
 import { secretWarnings, windowsWarnings } from "./warnings.ts";
@@ -97,7 +97,8 @@ class TreeOnDisk {
         try {
           total += size;
           checkFits(total);
-          return { name, executable, data: this.#admit(name, readWhole(file, MAX_PAYLOAD_BYTES)) };
+          const data = onDisk(`read ${name}`, () => readToEnd(file, name, MAX_PAYLOAD_BYTES, size));
+          return { name, executable, data: this.#admit(name, data) };
         } finally {
           closeSync(file);
         }

@@ -11,7 +11,8 @@ import { throwIfAborted } from "../../base/timers.ts";
 import { ed25519Signer } from "../../crypto/ed25519.ts";
 import { KEY_BYTES } from "../../crypto/keys.ts";
 import { loadEngine } from "../../engine/index.ts";
-import { PACK_OPTIONS, type Packed, type PackOptions, packBytes } from "../pack.ts";
+import { type Packed, packBytes } from "../pack.ts";
+import { PACK_OPTIONS, type PackOptions } from "../pack-options.ts";
 import type { SealJob } from "./chunks.ts";
 import {
   DESCRIPTOR_NAME,

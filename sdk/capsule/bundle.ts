@@ -95,9 +95,11 @@ function* spell(
   size: number,
   engine: Engine,
 ): Generator<Uint8Array> {
+  const encoder = new TextEncoder();
+  // It also holds the text between two files, of which the longest part is a path.
   const room = platform.allocateUnzeroed(Math.min(size, encodedLength(WINDOW_SIZE)));
   for (const { before, file } of beforeEach) {
-    yield utf8(before);
+    yield room.subarray(0, encoder.encodeInto(before, room).written);
     for (let read = 0; read < file.bytes; read += WINDOW_SIZE) {
       yield engine.encodeBase64(file.data.subarray(read, read + WINDOW_SIZE), room);
     }

@@ -11,11 +11,15 @@ export const noise = (length, seed = 0) =>
   new Uint8Array(createHash("shake256", { outputLength: length }).update(String(seed)).digest());
 
 const base64 = (bytes) => Buffer.from(bytes).toString("base64");
-let signers = 0;
+/** By test file, since files share a process, in an order that varies. */
+const signers = new Map();
 
 /** A key pair of its own for each call, and the same ones in each run. */
 export async function signer(key_id, fields = {}) {
-  const seed = noise(32, signers++);
+  const { testPath } = expect.getState();
+  const earlier = signers.get(testPath) ?? 0;
+  signers.set(testPath, earlier + 1);
+  const seed = noise(32, earlier);
   const keys = { privateKey: base64(seed), publicKey: base64(await ed25519PublicKey(seed)) };
   const entry = { key_id, fingerprint: await fingerprint(keys.publicKey), ...fields };
   return { ...keys, entry, signing: { signingKey: keys.privateKey, keyId: key_id } };

@@ -38,6 +38,10 @@ export function* undoInsertedLines(text: string, undone: readonly Repair[]): Gen
   if (payload.possible.length > 0) choices.push([...certain, ...payload.possible]);
   if (head.possible.length > 0)
     choices.push(...choices.map((choice) => [...choice, ...head.possible]));
+  // The rest of a wrapped hash may be all digits, and then looks like a page number after a footer.
+  const digits = new Set(head.certain.filter(({ text }) => /^\d+$/.test(text)));
+  if (digits.size > 0 && !lines.some(isWholeManifest))
+    choices.push(...choices.map((choice) => choice.filter((line) => !digits.has(line))));
   for (const strangers of choices) {
     const dropped = new Set(isLog ? strangers : mechanical(strangers));
     if (dropped.size === 0) continue;

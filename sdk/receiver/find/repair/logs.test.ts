@@ -104,6 +104,13 @@ describe("a wrapped capsule is recovered", async () => {
     expect((await verify(text)).files).toEqual([file]);
   });
 
+  test("with a footer before the digits that end its fingerprint", async () => {
+    const signing = { ...sender.signing, signingKey: noise(32, 2), createdAt: new Date(0) };
+    const text = putting(/^417$/m, FOOTER)(wrapped(await pack(file, signing), 95));
+    expect(text).toContain(`${FOOTER}417\n`);
+    expect((await verify(text)).files).toEqual([file]);
+  });
+
   test("unsigned, with a footer after its cipher", async () => {
     const text = putting(/^signature: /m, FOOTER)(wrapped(await pack(file), 87));
     expect((await verify(text)).files).toEqual([file]);

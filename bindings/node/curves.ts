@@ -51,6 +51,7 @@ function importPair(curve: CurveName, secret: Uint8Array): Pair {
   return { privateKey, publicKey: rawOf(crypto().createPublicKey(privateKey).export(JWK)) };
 }
 
+/** The public key is encoded at once: to export it afterwards can deadlock Node 20 in a collection. */
 function freshPair(): Pair {
   const pair: unknown = crypto().generateKeyPairSync("x25519", { publicKeyEncoding: JWK });
   const { privateKey, publicKey } = pair as { privateKey: KeyObject; publicKey: JsonWebKey };

@@ -77,11 +77,13 @@ export function encryptChunk(secret, index, flags, content) {
   return Buffer.concat([cipher.update(content), cipher.final(), cipher.getAuthTag()]);
 }
 
-export const oneTimeKey = () => generateKeyPairSync("ed25519");
+/** Node 20 can deadlock if a generated key is exported only afterwards. */
+export const oneTimeKey = () =>
+  generateKeyPairSync("ed25519", { publicKeyEncoding: { format: "jwk" } });
 
 /** A parcel of one chunk that may hold anything, written from the manual with node:crypto. */
 export async function handMadeParcel(body, facts = {}, { flags = 1, keys = oneTimeKey() } = {}) {
-  const publicKey = Buffer.from(keys.publicKey.export({ format: "jwk" }).x, "base64url");
+  const publicKey = Buffer.from(keys.publicKey.x, "base64url");
   const head = Buffer.concat([Buffer.from("ampoule/parcel/v1\n"), publicKey]);
   const statement = statementOf(0, flags, body);
   const frame = Buffer.from([flags, 0, 0, 0, 0]);

@@ -129,6 +129,17 @@ function place(target: string, data: string | Uint8Array, options: WriteOptions)
   if (durable) syncDirectory(folder);
 }
 
+/**
+ * Writes at `position`, or else where the file stands. A disk that is nearly full takes part of the
+ * bytes, and refuses only the rest.
+ */
+export function writeAll(file: number, bytes: Uint8Array, position?: number): void {
+  for (let done = 0; done < bytes.length; ) {
+    const at = position === undefined ? null : position + done;
+    done += fs.writeSync(file, bytes, done, bytes.length - done, at);
+  }
+}
+
 /** Creates a directory and its parents, if they are absent. */
 export function makeDirectory(
   path: string,

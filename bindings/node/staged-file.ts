@@ -2,7 +2,7 @@
 import * as fs from "node:fs";
 import { dirname } from "node:path";
 import type { WriteAt } from "../../sdk/capsule/head-last.ts";
-import { diskError, makeDirectory, onDisk } from "./files.ts";
+import { diskError, makeDirectory, onDisk, writeAll } from "./files.ts";
 import { checkOutput } from "./own-files.ts";
 import { clearAbandonedStages, newStage } from "./tree/staging.ts";
 
@@ -48,11 +48,4 @@ export function writeInAnyOrder<T>(path: string, fill: (write: WriteAt) => Promi
       fs.closeSync(file);
     }
   });
-}
-
-/** A disk that is nearly full takes part of a piece, and refuses only the rest. */
-function writeAll(file: number, bytes: Uint8Array, position: number): void {
-  for (let written = 0; written < bytes.length; ) {
-    written += fs.writeSync(file, bytes, written, bytes.length - written, position + written);
-  }
 }

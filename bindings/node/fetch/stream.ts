@@ -7,7 +7,7 @@ import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { AmpouleError } from "../../../sdk/base/errors/index.ts";
 import { sleep } from "../../../sdk/base/timers.ts";
-import { onDisk } from "../files.ts";
+import { onDisk, writeAll } from "../files.ts";
 import type { ExpectedParcel } from "../parcel/downloads.ts";
 import type { Settings } from "./options.ts";
 import { get } from "./request.ts";
@@ -138,12 +138,7 @@ async function* keptIn(
       yield piece.subarray(0, length);
     }
     for await (const piece of from(position)) {
-      for (let done = 0; done < piece.length; ) {
-        const rest = piece.subarray(done);
-        done += onDisk(`write ${path}`, () =>
-          fs.writeSync(file, rest, 0, rest.length, position + done),
-        );
-      }
+      onDisk(`write ${path}`, () => writeAll(file, piece, position));
       position += piece.length;
       yield piece;
     }

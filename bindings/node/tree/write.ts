@@ -6,7 +6,7 @@ import { AmpouleError } from "../../../sdk/base/errors/index.ts";
 import type { ParcelEntry } from "../../../sdk/capsule/parcel/index.ts";
 import type { LinkEntry } from "../../../sdk/capsule/tree/entries.ts";
 import { isGitHook } from "../../../sdk/capsule/tree/git-hooks.ts";
-import { diskError } from "../files.ts";
+import { diskError, writeAll } from "../files.ts";
 import { holdsExactly } from "./compare.ts";
 import { type Entries, isSmall, type TreeSource } from "./source.ts";
 import { codeOf, INCOMPLETE, placeTree } from "./staging.ts";
@@ -94,10 +94,6 @@ async function writeEntries(
     const isNameRefused = NAME_REFUSALS.includes(codeOf(error) ?? "");
     throw isNameRefused ? unusable(name, "the file system refuses it") : error;
   }
-}
-
-function writeAll(file: number, bytes: Uint8Array): void {
-  for (let done = 0; done < bytes.length; ) done += fs.writeSync(file, bytes, done);
 }
 
 function parentOf(name: string): string {

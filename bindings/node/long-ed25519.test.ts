@@ -1,16 +1,19 @@
 import { createHash } from "node:crypto";
-import { ED25519_TORSION_SUBGROUP, ed25519 } from "@noble/curves/ed25519.js";
-import { bytesToNumberLE, numberToBytesLE } from "@noble/curves/utils.js";
+import { Point } from "@noble/ed25519";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { nodeCurves } from "./curves.ts";
 import { verifyInPieces } from "./long-ed25519.ts";
 
-const { Point } = ed25519;
-const { ORDER } = Point.Fn;
+const ORDER = Point.CURVE().n;
+const OF_ORDER_8 = Point.fromHex(
+  "26e8958fc2b227b045c3f489f2ef98f0d5dfac05d3c63339b13802886d53fc05",
+);
+const numberOf = (bytes) => BigInt(`0x${Buffer.from(bytes).reverse().toString("hex")}`);
+const bytesOf = (number) => Buffer.from(number.toString(16).padStart(64, "0"), "hex").reverse();
 const scalar = fc.bigInt(1n, ORDER - 1n);
 const pieces = fc.array(fc.uint8Array(), { maxLength: 3 });
-const smallOrder = fc.constantFrom(...ED25519_TORSION_SUBGROUP.map((hex) => Point.fromHex(hex)));
+const smallOrder = fc.bigInt(0n, 7n).map((times) => OF_ORDER_8.multiplyUnsafe(times));
 
 /** Its key and its R may each be moved by a point of small order, where verifiers tend to differ. */
 function sign(secret, nonce, message, keyShift = Point.ZERO, rShift = Point.ZERO) {
@@ -19,8 +22,8 @@ function sign(secret, nonce, message, keyShift = Point.ZERO, rShift = Point.ZERO
   const digest = createHash("sha512")
     .update(Buffer.concat([r, key, ...message]))
     .digest();
-  const s = (nonce + bytesToNumberLE(digest) * secret) % ORDER;
-  return { key, r, s, signature: Buffer.concat([r, numberToBytesLE(s, 32)]) };
+  const s = (nonce + numberOf(digest) * secret) % ORDER;
+  return { key, r, s, signature: Buffer.concat([r, bytesOf(s)]) };
 }
 
 async function verdictOfBoth(key, message, signature) {
@@ -37,7 +40,7 @@ test("takes a signature, and nothing that is one bit or one group order away", (
         bytes.map((byte, at) =>
           at === (bit >> 3) % bytes.length ? byte ^ (1 << (bit % 8)) : byte,
         );
-      const unreduced = Buffer.concat([r, numberToBytesLE(s + ORDER, 32)]);
+      const unreduced = Buffer.concat([r, bytesOf(s + ORDER)]);
       expect(await verdictOfBoth(key, message, signature)).toBe(true);
       expect(await verdictOfBoth(key, [...message, Uint8Array.of(0)], signature)).toBe(false);
       expect(await verdictOfBoth(key, message, flipped(signature))).toBe(false);

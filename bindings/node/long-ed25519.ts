@@ -3,12 +3,11 @@
  * pieces of a long capsule would double its memory. Here the message goes through Node's SHA-512 alone.
  * Every value is public, so nothing needs to take constant time.
  */
-import { ed25519 } from "@noble/curves/ed25519.js";
-import { bytesToNumberLE } from "@noble/curves/utils.js";
-import { equalBytes } from "../../sdk/base/bytes.ts";
+import { Point } from "@noble/ed25519";
+import { equalBytes, toHex } from "../../sdk/base/bytes.ts";
 import { crypto } from "./cryptography.ts";
 
-const { Point } = ed25519;
+const GROUP_ORDER = Point.CURVE().n;
 
 /**
  * RFC 8032 section 5.1.7, in the form without the cofactor, which node:crypto uses too: the signature
@@ -19,11 +18,24 @@ export function verifyInPieces(
   pieces: readonly Uint8Array[],
   signature: Uint8Array,
 ): boolean {
-  const [r, s] = [signature.subarray(0, 32), bytesToNumberLE(signature.subarray(32))];
-  if (s >= Point.Fn.ORDER || !ed25519.utils.isValidPublicKey(publicKey, false)) return false;
+  const [r, s] = [signature.subarray(0, 32), littleEndian(signature.subarray(32))];
+  const a = pointOf(publicKey);
+  if (!a || s >= GROUP_ORDER) return false;
   const hash = crypto().createHash("sha512");
   for (const piece of [r, publicKey, ...pieces]) hash.update(piece);
-  const k = bytesToNumberLE(hash.digest()) % Point.Fn.ORDER;
-  const point = Point.BASE.multiplyUnsafe(s).subtract(Point.fromBytes(publicKey).multiplyUnsafe(k));
-  return equalBytes(point.toBytes(), r);
+  const k = littleEndian(hash.digest()) % GROUP_ORDER;
+  return equalBytes(Point.BASE.multiplyUnsafe(s).subtract(a.multiplyUnsafe(k)).toBytes(), r);
+}
+
+/** Undefined for bytes that name no point of the curve. */
+function pointOf(bytes: Uint8Array): Point | undefined {
+  try {
+    return Point.fromBytes(bytes);
+  } catch {
+    return undefined;
+  }
+}
+
+function littleEndian(bytes: Uint8Array): bigint {
+  return BigInt(`0x${toHex(bytes.toReversed())}`);
 }

@@ -4,7 +4,7 @@
  * Every value is public, so nothing needs to take constant time.
  */
 import { Point } from "@noble/ed25519";
-import { equalBytes, toHex } from "../../sdk/base/bytes.ts";
+import { equalBytes, littleEndian } from "../../sdk/base/bytes.ts";
 import { crypto } from "./cryptography.ts";
 
 const GROUP_ORDER = Point.CURVE().n;
@@ -34,8 +34,4 @@ function pointOf(bytes: Uint8Array): Point | undefined {
   } catch {
     return undefined;
   }
-}
-
-function littleEndian(bytes: Uint8Array): bigint {
-  return BigInt(`0x${toHex(bytes.toReversed())}`);
 }

@@ -12,8 +12,16 @@ import { releaseIfWorthwhile } from "./release.ts";
 
 /** `verify` on the contents of a file. */
 export async function verifyFile(path: string, options: VerifyOptions = {}): Promise<VerifyResult> {
+  return withTextOf(path, (text) => verify(text, options));
+}
+
+/** The text may be freed once `use` ends, so its result must hold no view of it. */
+export async function withTextOf<T>(
+  path: string,
+  use: (text: Uint8Array) => Promise<T>,
+): Promise<T> {
   const text = readWhole(checkPath(path));
-  return verify(text, options).finally(() => releaseIfWorthwhile(text));
+  return use(text).finally(() => releaseIfWorthwhile(text));
 }
 
 /** `inspect` on the contents of a file. */

@@ -22,9 +22,9 @@ export async function writeStaged<T>(
 ): Promise<T> {
   let staged: string | undefined;
   try {
-    if (isWrittenInPlace(path)) return await write([path, "w"]);
-    checkOutput(path);
     const existing = fs.statSync(path, { throwIfNoEntry: false });
+    if (existing && !existing.isFile()) return await write([path, "w"]);
+    checkOutput(path);
     const target = existing ? fs.realpathSync(path) : path;
     makeDirectory(dirname(target), {});
     clearAbandonedStages(dirname(target));

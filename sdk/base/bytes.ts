@@ -40,6 +40,10 @@ export function toHex(bytes: Uint8Array): string {
   return pairs.join("");
 }
 
+export function littleEndian(bytes: Uint8Array): bigint {
+  return BigInt(`0x${toHex(bytes.toReversed())}`);
+}
+
 export function totalLength(chunks: readonly Uint8Array[]): number {
   return chunks.reduce((length, chunk) => length + chunk.length, 0);
 }

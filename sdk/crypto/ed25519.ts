@@ -1,6 +1,6 @@
 /** Ed25519 (RFC 8032), with the same verdicts on every host. */
 import { platform } from "#platform";
-import { toHex } from "../base/bytes.ts";
+import { littleEndian } from "../base/bytes.ts";
 import type { Ed25519Signer } from "../engine/curves.ts";
 
 const FIELD_PRIME = 2n ** 255n - 19n;
@@ -31,6 +31,6 @@ export async function verifyEd25519(
 
 /** Anyone can sign for a point of small order, and hosts disagree on unreduced encodings. */
 function isWeakKey(publicKey: Uint8Array): boolean {
-  const y = BigInt.asUintN(255, BigInt(`0x${toHex(publicKey.toReversed())}`));
+  const y = BigInt.asUintN(255, littleEndian(publicKey));
   return y >= FIELD_PRIME || SMALL_ORDER_YS.includes(y);
 }

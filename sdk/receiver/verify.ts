@@ -27,7 +27,7 @@ export async function verifyForReport(
   return verifyResult(await checkText(text, options, true)).report;
 }
 
-async function checkText(
+export async function checkText(
   text: string | Uint8Array,
   options: VerifyOptions,
   isReportOnly: boolean,

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { verifyForReport } from "../../../sdk/internal.ts";
-import { readWhole } from "../../node/files.ts";
+import { withTextOf } from "../../node/read.ts";
 import { anyObject, defineTool, READS, type Settings, type Tool, text } from "../tool.ts";
 
 export function verifyTool({ root, checks }: Settings): Tool {
@@ -19,7 +19,8 @@ export function verifyTool({ root, checks }: Settings): Tool {
     },
     async run({ path }, { progress }) {
       progress(`Verifying ${path}`);
-      return verifyForReport(readWhole(root.file(path)), await checks());
+      const [file, options] = [root.file(path), await checks()];
+      return withTextOf(file, (capsule) => verifyForReport(capsule, options));
     },
   });
 }
